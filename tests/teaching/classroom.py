@@ -12,7 +12,7 @@ FULL = {
     "gd_step": 2,
     "sgd_pass": 2,
     "episodic_mu": 2,
-    "edge_of_stability": 3,
+    "sgd_blows_up": 3,
 }
 
 

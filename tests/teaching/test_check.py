@@ -165,7 +165,7 @@ anything = st.recursive(
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(anything)
 def test_no_constant_passes_or_raises(result):
-    for name in "gd_step", "edge_of_stability":
+    for name in "gd_step", "sgd_blows_up":
         assert exercises()[name].judge(lambda *a: result).status == "wrong"
 
 

@@ -121,3 +121,10 @@ def test_an_experiment_answers_junk_in_words(junk):
         if isinstance(exercise, Experiment):
             verdict = exercise.judge(lambda *case: junk)
             assert verdict.status == "wrong", exercise.name
+
+
+def test_a_table_in_place_of_a_list_is_explained():
+    policy = sets.exercises()["run_the_shop"].judge(lambda *ledger: np.eye(4)[np.ones(61, int)])
+    assert "each row's argmax" in policy.message
+    walk = sets.exercises()["one_good_walk"].judge(lambda n_states: np.ones((2, n_states)))
+    assert "flat list, not a table of shape (2, 4)" in walk.message

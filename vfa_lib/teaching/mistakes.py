@@ -128,9 +128,13 @@ MISTAKES: dict[str, Mistake] = {
         "a step size past the stability edge",
         "Gradient descent settles only when α < 2 / (largest eigenvalue of Σμxxᵀ).",
     ),
-    "inside-the-edge": Mistake(
-        "a step size inside the stability edge",
-        "Up to α = 2 / (largest eigenvalue of Σμxxᵀ) a step may overshoot, yet the error shrinks.",
+    "no-state-overshoots": Mistake(
+        "features too short to overshoot",
+        "An update makes its own state's error worse only when α‖x‖² is above 2.",
+    ),
+    "overshoot-undone": Mistake(
+        "an overshoot that the other state undoes",
+        "One state's visits make |w| grow, but the other's shrink it faster.",
     ),
     "step-too-small": Mistake(
         "a step size too small for the data",
@@ -401,6 +405,10 @@ MISTAKES: dict[str, Mistake] = {
     "inner-product": Mistake(
         "an inner product in place of an outer one",
         "In NumPy, `p @ q` of two vectors is a number. The matrix pqᵀ is `np.outer(p, q)`.",
+    ),
+    "elementwise-product": Mistake(
+        "an elementwise product in place of an outer one",
+        "In NumPy, `p * q` of two vectors is a vector. The matrix pqᵀ is `np.outer(p, q)`.",
     ),
     "nothing-to-bootstrap": Mistake(
         "episodes of one step",

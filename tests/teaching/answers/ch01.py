@@ -151,41 +151,44 @@ def _(P, start):
     return visits / visits.sum()
 
 
-@right("edge_of_stability")
-def _(x, mu):
-    def settles(alpha):
-        w = np.sqrt(np.arange(2.0, 2 + x.shape[1]))
-        for _ in range(300):
-            w = w - alpha * x.T @ (mu * (x @ w))
-        return np.linalg.norm(w) < 100
-
-    low, high = 1e-3, 10.0
-    while high > 1.02 * low:
-        middle = np.sqrt(low * high)
-        low, high = (middle, high) if settles(middle) else (low, middle)
-    return low / 1.04, high * 1.02
+@right("sgd_blows_up")
+def _(alpha):
+    return [0.01, 2 / alpha**0.5], [0.6, 0.4]
 
 
-@right("edge_of_stability")
-def _(x, mu):
-    return np.array([1.99, 2.01]) / np.linalg.norm(np.sqrt(mu)[:, None] * x, 2) ** 2
+@right("sgd_blows_up")
+def _(alpha):
+    """A search, judged by running both methods."""
+    rng = np.random.default_rng(0)
+    while True:
+        x, p = rng.uniform(0, 3, 2) / np.sqrt(alpha), rng.uniform(0.1, 0.9)
+        mu, gd, sgd = np.array([p, 1 - p]), 1.0, 1.0
+        for feature in rng.choice(x, 300, p=mu):
+            gd, sgd = gd - alpha * mu @ (x * gd * x), sgd - alpha * feature * sgd * feature
+        if abs(gd) < 1e-3 and abs(sgd) > 1e20:
+            return x[:, None], mu
 
 
-@wrong("edge_of_stability", "inside-the-edge")
-def _(x, mu):
-    return np.array([0.98, 1.02]) / np.linalg.eigvalsh(x.T @ np.diag(mu) @ x)[-1]
+@wrong("sgd_blows_up", "no-state-overshoots")
+def _(alpha):
+    return [0.5, 1], [0.5, 0.5]
 
 
-@wrong("edge_of_stability", "past-the-edge")
-def _(x, mu):
-    return np.array([1.98, 2.02]) / np.linalg.eigvalsh(x.T @ np.diag(mu) @ x)[0]
+@wrong("sgd_blows_up", "overshoot-undone")
+def _(alpha):
+    return np.sqrt([0.9 / alpha, 3 / alpha]), [0.5, 0.5]
 
 
-@wrong("edge_of_stability", "uniform-weights")
-def _(x, mu):
-    return np.array([1.98, 2.02]) / np.linalg.eigvalsh(x.T @ x / len(x))[-1]
+@wrong("sgd_blows_up", "past-the-edge")
+def _(alpha):
+    return [1, 10 / alpha], [0.5, 0.5]
 
 
-@wrong("edge_of_stability", None)
-def _(x, mu):
-    return 1e-6, 1e6
+@wrong("sgd_blows_up", None)
+def _(alpha):
+    return [0, 0], [0.5, 0.5]
+
+
+@wrong("sgd_blows_up", None)
+def _(alpha):
+    return [0, 10], [1, 0]

@@ -182,6 +182,11 @@ def _(B, x, u):
     return B - B @ np.outer(u, x) @ B / (1 + x @ B @ u)
 
 
+@wrong("sherman_morrison", "elementwise-product")
+def _(B, x, u):
+    return B - B.dot(x) * u.T.dot(B) / (1 + u.T @ B @ x)
+
+
 @wrong("sherman_morrison", "inner-product")
 def _(B, x, u):
     return B - np.dot(B @ x, u.T @ B) / (1 + u.T @ B @ x)

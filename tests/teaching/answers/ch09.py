@@ -34,6 +34,11 @@ def _():
     return 4, 3
 
 
+@wrong("targets_by_hand", "one-network-in-double")
+def _():
+    return 4, 5
+
+
 @right("dqn_targets")
 def _(rewards, terminal, q_next, q_next_minus, gamma, double):
     ahead = valued(q_next, q_next_minus) if double else q_next_minus.max(axis=1)

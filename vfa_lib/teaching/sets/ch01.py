@@ -9,6 +9,7 @@ from numpy.random import Generator
 import vfa_lib as vfa
 from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Function, Rule, Written
 from vfa_lib.teaching.sets import draw
+from vfa_lib.teaching.sets.read import parts
 from vfa_lib.teaching.values import numbers
 from vfa_lib.teaching.verdict import Wrong
 
@@ -38,13 +39,6 @@ def chain_case(rng: Generator, size: int) -> Case:
     # Each row also has a last entry, the chance of ending, which is dropped.
     P = np.array([draw.distribution(rng, states + 1)[:-1] for _ in range(states)])
     return {"P": P, "start": draw.distribution(rng, states)}
-
-
-def bowl_case(rng: Generator, size: int) -> Case:
-    x = draw.integers(rng, size + 1, size)
-    while np.linalg.matrix_rank(x) < size:
-        x = draw.integers(rng, size + 1, size)
-    return {"x": x, "mu": draw.distribution(rng, size + 1)}
 
 
 # Right answers, from the library
@@ -80,26 +74,18 @@ def episodic_mu(P: Array, start: Array) -> Array:
     return vfa.state_distribution(chain)[:n]
 
 
-def edge(x: Array, mu: Array) -> float:
-    # At γ = 0 the expected update's matrix is Σμxxᵀ.
-    A, _ = vfa.td_system(oracle(np.zeros(len(mu)), mu), x)
-    return 2 / np.linalg.eigvalsh(A)[-1]
-
-
-def brackets_the_edge(result: Any, x: Array, mu: Array) -> None:
-    settles, blows_up = numbers(result, (2,))
-    if not 0 < settles < blows_up <= 1.1 * settles * (1 + 1e-9):
-        raise Wrong("Give two positive step sizes, the second larger by at most 10%.")
-    limit = edge(x, mu)
-    if settles < limit < blows_up:
-        return
-    if settles >= limit:
-        fault, mistake = f"With α = {settles:.4g} the error never settles.", "past-the-edge"
-    else:
-        fault, mistake = f"With α = {blows_up:.4g} nothing blows up.", "inside-the-edge"
-    raise Wrong(
-        fault, "uniform-weights" if settles < uniform(edge)(x=x, mu=mu) < blows_up else mistake
-    )
+def only_sgd_blows_up(result: Any, alpha: float) -> None:
+    x, mu = (numbers(np.ravel(part), (2,)) for part in parts(result, 2))
+    if mu.min() <= 0 or abs(mu.sum() - 1) > 1e-9:
+        raise Wrong("μ must be two positive numbers that sum to 1.")
+    factors = 1 - alpha * x**2  # what a visit to each state multiplies w by
+    gd, sgd = mu @ factors, np.prod(abs(factors) ** mu)
+    if abs(gd) >= 1:
+        cause = "past-the-edge" if gd < 0 else None
+        raise Wrong(f"GD does not settle: each step multiplies w by {gd:.3g}.", cause)
+    if sgd <= 1:
+        cause = "overshoot-undone" if factors.min() < -1 else "no-state-overshoots"
+        raise Wrong(f"SGD does not blow up: a typical step multiplies |w| by {sgd:.3g}.", cause)
 
 
 # Mistakes
@@ -223,17 +209,16 @@ EXERCISES = [
         },
     ),
     Experiment(
-        "edge_of_stability",
+        "sgd_blows_up",
         points=3,
         hints=[
-            "Each step multiplies w's distance from the best fit by I − αA, where A = Σμxxᵀ.",
-            "Along an eigenvector of A that is the number 1 − α × eigenvalue. "
-            "When does it fall below −1?",
+            "A visit to s multiplies w by 1 − αx(s)². GD multiplies it by the mean of those "
+            "factors under μ, and a run of SGD by their product.",
+            "A factor of −2 doubles |w|, and a factor of 1 leaves it alone. What is their mean?",
         ],
-        cases=bowl_case,
+        cases=lambda rng, size: {"alpha": draw.fraction(rng) / 10 ** (size - 1)},
         sizes=(1, 2, 3),
-        repeats=2,
-        holds=brackets_the_edge,
+        holds=only_sgd_blows_up,
     ),
     Written("noise_floor", points=2),
 ]

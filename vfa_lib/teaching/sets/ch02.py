@@ -9,12 +9,19 @@ from numpy.random import Generator
 import vfa_lib as vfa
 from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Function, Written
 from vfa_lib.teaching.sets import draw
-from vfa_lib.teaching.sets.ch01 import bowl_case, oracle, sgd_pass, uniform
+from vfa_lib.teaching.sets.ch01 import oracle, sgd_pass, uniform
 from vfa_lib.teaching.sets.read import table
 from vfa_lib.teaching.sets.slips import given
 from vfa_lib.teaching.verdict import Wrong
 
 # Cases
+
+
+def bowl_case(rng: Generator, size: int) -> Case:
+    x = draw.integers(rng, size + 1, size)
+    while np.linalg.matrix_rank(x) < size:
+        x = draw.integers(rng, size + 1, size)
+    return {"x": x, "mu": draw.distribution(rng, size + 1)}
 
 
 def fourier_case(rng: Generator, size: int) -> Case:

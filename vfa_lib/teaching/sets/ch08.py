@@ -280,6 +280,7 @@ EXERCISES = [
                 inverse_with(lambda top, bottom: -top / (bottom - 1)),
             ],
             "inner-product": lambda B, x, u: B - (B @ x) @ (u @ B) / (1 + u @ B @ x),
+            "elementwise-product": lambda B, x, u: B - (B @ x) * (u @ B) / (1 + u @ B @ x),
         },
     ),
     Experiment(

@@ -153,6 +153,13 @@ def through_units_that_are_off(**case: Any) -> tuple[Array, ...]:
     return case["states"].T @ back, back.sum(axis=0), *loss_gradient(**case)[2:]
 
 
+def double_from_w(q_next_minus: Array, **case: Any) -> Any:
+    """DQN's target is right, but Double DQN's both chooses and values with w."""
+    if "double" not in case:
+        return tuple(double_from_w(q_next_minus, double=d, **case)[0] for d in (False, True))
+    return dqn_targets(q_next_minus=case["q_next"] if case["double"] else q_next_minus, **case)
+
+
 def target_mistakes(rule: Rule) -> Mistakes:
     swapped = {"q_next": lambda c: c["q_next_minus"], "q_next_minus": lambda c: c["q_next"]}
     return {
@@ -160,7 +167,10 @@ def target_mistakes(rule: Rule) -> Mistakes:
             given(rule, q_next_minus=lambda case: case["q_next"]),
             given(rule, **swapped),
         ],
-        "one-network-in-double": given(rule, q_next=lambda case: case["q_next_minus"]),
+        "one-network-in-double": [
+            given(rule, q_next=lambda case: case["q_next_minus"]),
+            double_from_w,
+        ],
         "missing-gamma": given(rule, gamma=1.0),
     }
 

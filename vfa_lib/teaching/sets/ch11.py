@@ -61,6 +61,8 @@ def fits_both_shops(result: Any) -> None:
 
 
 def runs_the_shop_well(result: Any, crates: Array, **_: Array) -> None:
+    if np.shape(result) == (LEVELS, shop.MOST_CRATES + 1):
+        raise Wrong("This table has a column for each order. Return each row's argmax.")
     orders = indices(result, "orders", shop.MOST_CRATES + 1, most=LEVELS)
     if len(orders) < LEVELS:
         raise Wrong(f"Give an order for each stock from 0 to {shop.SHELF}.")
@@ -143,7 +145,7 @@ EXERCISES = [
         hints=[
             "A fixed log, made by another policy, and few features: which chapter was that?",
             "`vfa.Transitions` takes these arrays, with `action=crates`. No day is terminal, so "
-            "every `discount` is 0.95 and every `last` is false.",
+            "`discount` is an array of 0.95s, and `last` one of falses.",
             "`vfa.lspi(data, x).policy` is a table π[stock, crates]. Take each row's `argmax`.",
         ],
         cases=ledger_case,

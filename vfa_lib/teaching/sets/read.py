@@ -25,6 +25,8 @@ def table(result: Any, rows: int) -> np.ndarray:
 
 def indices(result: Any, name: str, n: int, *, most: int) -> np.ndarray:
     """A list of up to `most` whole numbers below n."""
+    if np.ndim(result) > 1:
+        raise Wrong(f"Give the {name} as a flat list, not a table of shape {np.shape(result)}.")
     found = numbers(result, (np.size(result),))
     if not (0 < len(found) <= most and np.isin(found, range(n)).all()):
         raise Wrong(f"Give 1 to {most} {name}, each a whole number from 0 to {n - 1}.")
