@@ -27,6 +27,17 @@ def test_values_are_drawn_against_the_closed_forms():
     assert drawn(panel).get_xlabel() == "state"
 
 
+@pytest.mark.parametrize(("start", "marker"), [(0, "^"), (99, "o")])
+def test_a_spike_of_mu_at_the_start_is_pinned(start, marker):
+    walk = vfa.random_walk(200, start=start)
+    panel, share = plots.values("t", walk), vfa.state_distribution(walk)[start]
+    pin = panel.marks[-1]
+    assert (pin.x[0], pin.marker) == (start, marker)
+    assert float(pin.label.split()[-1]) == pytest.approx(share, rel=0.05)
+    assert pin.y[0] < panel.right_lim[1] and drawn(panel).get_xlim()[0] < 0
+    assert "start" not in plots.values("t", WALK).describe()
+
+
 def test_learning_curves_show_each_seed_and_the_fixed_point():
     runs, fixed = vfa.sweep(td, seeds=3), vfa.td_fixed_point(WALK, X)
     panel = plots.learning_curves("t", WALK, {"TD(0)": runs}, {"TD(0)": fixed})

@@ -21,7 +21,10 @@ BREATH, REFRESH, REST = 0.002, 0.15, 0.6
 
 CSS = """<style>
 .vfa-lab { flex-flow: row wrap; align-items: center; gap: 2px 18px; max-width: 960px }
-.vfa-lab .widget-readout { min-width: 58px; text-align: left }
+.vfa-lab .widget-readout { min-width: 54px; margin-left: 6px; text-align: left }
+/* Room for all 100 columns of a `source` listing, whose Markdown cannot carry a style. */
+.jp-OutputArea-output.jp-RenderedMarkdown > pre { margin: 0.5em 0 }
+.jp-OutputArea-output.jp-RenderedMarkdown > pre > code { font-size: var(--jp-code-font-size) }
 .vfa-waiting { pointer-events: none; opacity: 0.6 }
 .vfa-choice { display: flex; flex-direction: row; align-items: center }
 .vfa-choice button { margin: 1px }

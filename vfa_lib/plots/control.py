@@ -65,6 +65,8 @@ def cost_to_go(
     ]
     if not np.isfinite(cost).all():
         marks.append(Note("diverged", "center"))
+    elif np.ptp(cost) < 1e-6:
+        marks.append(Note("the same in every state", "center"))
     if path is not None:
         x, v = np.vstack([path.steps.state, path.steps.next_state[-1]]).T
         marks += [Line(x, v, color=RED, label="a greedy drive"), Points(x[0], v[0], color=RED)]

@@ -17,7 +17,13 @@ from .prediction import MOST_WEIGHTS
 from .style import BLUE, INK, LIGHT_GREY, ORANGE, RED, shades
 
 WAYS = {"left": BLUE, "right": RED}
-ENDINGS = {"converged": ("o", BLUE), "cycling": ("s", RED), "out of iterations": ("^", ORANGE)}
+ALARM = "raised an alarm"
+ENDINGS = {
+    "converged": ("o", BLUE),
+    "cycling": ("s", RED),
+    "out of iterations": ("^", ORANGE),
+    ALARM: ("x", INK),
+}
 
 
 def summary(fit: QFit) -> Panel:
@@ -116,9 +122,11 @@ def chain_policies(fit: PolicyIteration, iteration: int, q: np.ndarray, rows: in
         for a, (name, color) in enumerate(WAYS.items())
         for on in [actions == a]
     ]
+    alarm = Note(f"the last fit {ALARM}", ((len(q) - 1) / 2, 0.35)) if fit.alarms else None
     return Panel(
         f"By iteration {iteration}: wrong in {len(wrong)} of {len(q)} states",
         marks,
+        alarm,
         xlabel="state",
         ylabel="iteration",
         xlim=(-0.7, len(q) - 0.3),
@@ -176,7 +184,8 @@ def _pole(title: str, data: Transitions, t: int) -> Panel:
 
 def balance_times(fits: Sequence[PolicyIteration], lasted: Any) -> Panel:
     """How many steps each fit's policy kept the pendulum up, marked by how LSPI ended."""
-    steps, statuses = np.array(lasted), np.array([fit.status for fit in fits])
+    steps = np.array(lasted)
+    statuses = np.array([ALARM if fit.alarms else fit.status for fit in fits])
     marks = [
         Points(np.flatnonzero(on) + 1, steps[on], label=status, marker=marker, color=color)
         for status, (marker, color) in ENDINGS.items()

@@ -216,7 +216,9 @@ class Band(Mark):
             survivors = self.y[np.isfinite(self.y).all(axis=1)]
             return self.x, np.r_[survivors.ravel(), _before_the_blow_up(self.y)]
         mean, margin = self.mean, self.margin
-        return self.x, np.r_[np.maximum(mean - margin, self.y.min(axis=0)), mean + margin]
+        # The interval of two or three seeds is huge, and a lab would hold on to axes that fit it.
+        band = np.clip([mean - margin, mean + margin], self.y.min(axis=0), self.y.max(axis=0))
+        return self.x, band.ravel()
 
     def key(self, style: Style) -> Key:
         remark = f"diverged in {self.diverged} of {len(self.y)} seeds" if self.diverged else ""

@@ -18,9 +18,10 @@ from .frame import number
 from .layout import Grid, row
 from .marks import Area, Band, Bars, Heat, Level, Line, Lines, Mark, Points, stacked
 from .panel import Panel
-from .style import GREEN, INK, LIGHT_GREY, ORANGE, WINE, shades
+from .style import GREEN, GREY, INK, LIGHT_GREY, ORANGE, WINE, shades
 
 MOST_WEIGHTS = 50  # curves in one panel
+FEW_STATES = 50  # with fewer, each state is wide enough to see
 SPLIT = {"features": LIGHT_GREY, "bootstrapping": WINE, "noise and unfinished learning": ORANGE}
 
 
@@ -44,9 +45,24 @@ def values(
         # A start state's spike would flatten the rest, so it may run off the top.
         top = float(f"{3 * np.quantile(shares[shares > 0], 0.99):.1g}")
         marks.append(Area(states, shares, label="μ", right=True, opacity=0.6))
-        marks.append(Line(states, shares, like="μ", right=True, width=0.8))  # keeps a spike in view
+        if spike := _spike(problem, shares, top):
+            marks += spike  # with margins, or at either end it would pass for an axis
+            options = {"xlim": (-0.04 * len(v), 1.04 * len(v))} | options
         options = {"right_label": "μ", "right_lim": (0, top)} | options
     return Panel(title, marks, xlabel="state", ylabel="value").but(**options)
+
+
+def _spike(problem: Problem, mu: np.ndarray, top: float) -> list[Mark]:
+    """A pin on the start state, if μ jumps there: one state of many is too thin to see."""
+    s = int(problem.model.start.argmax())
+    if len(mu) < FEW_STATES or mu[s] < 1.5 * np.delete(mu, s).max():
+        return []
+    height, marker = (mu[s], "o") if mu[s] < top else (0.97 * top, "^")
+    label = f"start: μ = {number(mu[s], 2)}"
+    return [
+        Line([s, s], [0, height], color=GREY, right=True, width=1.5),
+        Points(s, height, marker=marker, size=7, color=GREY, right=True, label=label),
+    ]
 
 
 def visits(title: str, problem: Problem, data: Transitions, **options: Any) -> Panel:
