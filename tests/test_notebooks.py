@@ -66,6 +66,7 @@ def test_quoted_numbers_were_computed(path):
     assert not missing, "\n".join(["No checked cell of their section prints:", *missing])
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_labs_work_at_defaults_and_extremes(path, chapter):
     names = vars(chapter(path.name[:2]))
     labs = {lab: name for name, lab in names.items() if isinstance(lab, Lab)}

@@ -59,7 +59,7 @@ def test_we_should_bootstrap(c):
     assert mean["Q-learning"] == pytest.approx(mean["Sarsa"], rel=0.1)
 
 
-@pytest.mark.parametrize("habit", ["honest start", "ε = 0.8", "a fine table"])
+@pytest.mark.parametrize("habit", ["honest start", "ε = 0.8", "one fine grid"])
 def test_each_habit_is_stuck(c, habit):
     curves = c.stuck(habit=habit)[0]
     assert curves[habit].mean.max() < -199.5
@@ -69,6 +69,6 @@ def test_each_habit_is_stuck(c, habit):
 def test_why_each_habit_is_stuck(c):
     np.testing.assert_allclose(c.attempt("honest start", 0).w, -100 / 8)
     assert np.median([(run.lengths < 200).argmax() for run in c.baseline]) < 48
-    table = c.habits["a fine table"]
-    assert np.mean(c.attempt("a fine table", 0).w != 0) < 0.5
+    table = c.habits["one fine grid"]
+    assert np.mean(c.attempt("one fine grid", 0).w != 0) < 0.5
     assert vfa.sarsa(c.gym_car, episodes=20_000, **table).returns.max() > -200

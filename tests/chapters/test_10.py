@@ -54,6 +54,15 @@ def test_a_hundred_falls_are_a_gamble_and_a_thousand_are_not(c):
     assert outcomes(c, ridge=1.0)[0].mean() < 100
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_alarms_are_drawn_and_not_printed(c):
+    assert len(c.pendulum_lab()[1]["raised an alarm"].y) == 0
+    assert len(c.pendulum_lab(episodes=10)[1]["raised an alarm"].y) >= 1
+    assert (outcomes(c, episodes=10)[0] < 300).sum() >= 17
+    policies = c.chain_lab(states=50, samples=100, gamma=0.99, size=12)[1]
+    assert "alarm" in policies.marks[-1].text
+
+
 def test_the_car_is_driven_once_the_data_reaches_the_goal(c):
     assert c.lengths.max() < 200
     assert "Every reward" not in repr(c.driver)
