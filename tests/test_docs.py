@@ -35,6 +35,9 @@ def test_the_site_builds_and_its_equations_render_offline(tmp_path):
         html = chapter.read_text("utf-8")
         assert "_images/" in html
         assert not re.search(r'<(script|link)[^>]*(src|href)="https?:', html)
+    exercises = (tmp_path / "exercises" / "03_monte_carlo_and_td.html").read_text("utf-8")
+    assert exercises.count('<img alt="Your curve will join') == 2
+    assert "Not attempted" not in exercises
     if chromium() is None:
         pytest.skip("Chromium is not installed")
 

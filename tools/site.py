@@ -1,7 +1,8 @@
 """Build the book as a static site: python -m tools.site [FOLDER], by default build/site.
 
 The pages are the README, the notebooks with their stored outputs, docs/ and the docstrings.
-Nothing is run or downloaded, and a broken link fails the build.
+Exercises store no outputs, so those with a lab are run for its picture. Nothing is downloaded,
+and a broken link fails the build.
 """
 
 import argparse
@@ -11,11 +12,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+import nbformat
 from sphinx.cmd.build import build_main
 
 import vfa_lib
 
 from .notebooks import ROOT
+from .refresh import execute, tidy
 
 CONF = """
 project = html_title = "Value function approximation"
@@ -23,7 +26,7 @@ copyright = "2027, the vfa-lib authors. MIT licence"
 author = "the vfa-lib authors"
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.mathjax", "sphinx-mathjax-offline"]
 html_theme = "sphinx_book_theme"
-html_theme_options = {"home_page_in_toc": True, "secondary_sidebar_items": []}
+html_theme_options = dict(home_page_in_toc=True, secondary_sidebar_items=[], navbar_persistent=[])
 html_context = {"default_mode": "light"}
 html_static_path = ["_static"]
 html_css_files = ["book.css"]
@@ -49,7 +52,7 @@ CSS = """
 .cell_output img { max-width: 100%; height: auto !important; }
 details { margin: 0.4em 0 1em; }
 summary { cursor: pointer; }
-pre { font-size: 0.72rem; }  /* 100 columns fit the page */
+pre { font-size: 0.8rem; }  /* 100 columns fit the page */
 .cell_output table { font-size: 0.72rem; }
 .cell_output td, .cell_output th { padding: 0.3em; }
 .bd-main .bd-content .bd-article-container { max-width: 62rem; }
@@ -84,12 +87,28 @@ def public(module: object) -> dict[str, object]:
     return {name: it for name, it in vars(module).items() if name[0] != "_" and callable(it)}
 
 
+def picture_labs(path: Path) -> None:
+    """Store what an exercise notebook's labs show before any answer is written."""
+    notebook = nbformat.read(path, as_version=4)
+    is_lab = ["lab" in cell.metadata.get("tags", []) for cell in notebook.cells]
+    if not any(is_lab):
+        return
+    execute(notebook, path.parent)
+    tidy(notebook)
+    for cell, keep in zip(notebook.cells, is_lab, strict=True):
+        if cell.cell_type == "code" and not keep:
+            cell.outputs = []
+    nbformat.write(notebook, path)
+
+
 def stage(source: Path) -> None:
     """Lay out everything that Sphinx reads."""
     from vfa_lib import labs, plots
 
     for folder in "chapters", "exercises", "docs":
         shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns(".*"))
+    for path in (source / "exercises").glob("*.ipynb"):
+        picture_labs(path)
     (source / "api").mkdir()
     (source / "_static").mkdir()
     files = {"conf.py": CONF, "_static/book.css": CSS}
