@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 from tools.notebooks import chapters, find
 
-from . import grading, learners, notebooks, peers
+from . import checks, grading, learners, notebooks, peers
 from .workloads import WORKLOADS
 
 parser = argparse.ArgumentParser("python course.py bench", description=__doc__)
@@ -17,14 +17,14 @@ sections = {
     "learners": learners.learners,
     "chapters": lambda: notebooks.chapters(options.chapters),
     "sliders": lambda: notebooks.sliders(options.chapters, options.presses, bool(options.peers)),
-    "check": notebooks.checks,
+    "check": checks.checks,
     "grade": lambda: grading.grading(options.students, bool(options.peers)),
 }
 parser.add_argument("sections", nargs="*", help=f"any of {', '.join(sections)}; by default all")
 parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
 parser.add_argument("--peers", nargs="*", choices=peers.PEERS, default=list(peers.PEERS))
 parser.add_argument("--chapters", nargs="+", type=find, default=chapters())
-parser.add_argument("--presses", type=int, default=20, help="key presses for each slider")
+parser.add_argument("--presses", type=int, default=10, help="key presses for each slider")
 parser.add_argument("--students", type=int, default=200, help="the size of the class to grade")
 options = parser.parse_args()
 if unknown := set(options.sections) - set(sections):

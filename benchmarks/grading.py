@@ -47,7 +47,7 @@ def measure(course: Path, *words: str) -> Cost:
         if process.wait():
             log.seek(0)
             sys.exit(log.read().decode(errors="replace"))
-    return Cost(seconds, peak / 2**20)
+    return Cost(seconds, peak / 1e6)
 
 
 def make_class(course: Path, chapter: str, size: int) -> str:

@@ -1,8 +1,7 @@
-"""What a student waits for: chapters, sliders and `check`."""
+"""What a student waits for in a chapter: Run All, and the sliders."""
 
-import contextlib
-import io
 import os
+import re
 import tempfile
 import time
 from collections.abc import Iterator
@@ -12,12 +11,20 @@ from typing import Any
 import nbformat
 import numpy as np
 from nbclient import NotebookClient
+from nbformat import NotebookNode
 
-from tools.browser import time_sliders
+from tools.browser import JupyterLab, Timing, jupyterlab, time_sliders
 from tools.notebooks import peak_memory
 
-from .measure import ROOT, apart, best_time, table
+from .measure import ROOT, table
 
+# Put ahead of a chapter, this gives it ten times the steps and episodes.
+TENFOLD = f"""
+import sys
+sys.path.append({str(ROOT)!r})
+from benchmarks.tenfold import enlarge
+enlarge()
+"""
 # Put ahead of a chapter, this shows each lab the usual way: `interact`, and a new figure each move.
 WITH_INTERACT = """
 import ipywidgets, matplotlib.pyplot as plt
@@ -43,9 +50,19 @@ Lab.show = show
 """
 
 
-def run_chapter(path: Path, whole: bool, **environment: str) -> tuple[float, float, float]:
-    """Seconds from Run All to the first picture and to the end, and the kernel's peak megabytes."""
+def read(path: Path, preamble: str = "") -> NotebookNode:
+    """A chapter, with any `preamble` as its first cell."""
     notebook = nbformat.read(path, as_version=4)
+    if preamble:
+        notebook.cells.insert(0, nbformat.v4.new_code_cell(preamble))
+    return notebook
+
+
+def run_chapter(
+    path: Path, whole: bool, preamble: str = "", **environment: str
+) -> tuple[float, float, float]:
+    """Seconds from Run All to the first picture and to the end, and the kernel's peak megabytes."""
+    notebook = read(path, preamble)
     client = NotebookClient(notebook, timeout=900, extra_arguments=["--log-level=ERROR"])
     with client.setup_kernel(cwd=str(path.parent), env=os.environ | environment):
         began, first = time.perf_counter(), None
@@ -68,53 +85,54 @@ def chapters(paths: list[Path]) -> None:
             with tempfile.TemporaryDirectory() as empty:
                 cold = run_chapter(path, False, NUMBA_CACHE_DIR=empty)[0]
             first, whole, megabytes = np.min([run_chapter(path, True) for _ in range(2)], axis=0)
-            yield [path.stem, f"{cold:.1f}", f"{first:.1f}", f"{whole:.1f}", megabytes]
+            _, longer, more = run_chapter(path, True, TENFOLD)
+            seconds = (f"{s:.1f}" for s in (cold, first, whole, longer))
+            yield [path.stem, *seconds, megabytes, more]
 
-    columns = ["first picture, nothing compiled, s", "first picture, s", "whole, s", "peak MB"]
+    columns = ["first picture, nothing compiled, s", "first picture, s", "whole, s"]
+    columns += ["whole at 10×, s", "peak MB", "peak MB at 10×"]
     table("Chapters", ["Chapter", *columns], rows())
 
 
+def has_live_slider(cell: NotebookNode) -> bool:
+    """Whether a cell makes a lab with a slider that does not wait for a Run button."""
+    lab = re.search(r"^@lab\(.*?^def ", cell.source, re.DOTALL | re.MULTILINE)
+    return bool(lab and re.search(r"(slider|steps)\(", lab[0]) and "slow=True" not in lab[0])
+
+
+def run_sliders(
+    lab: JupyterLab, path: Path, presses: int, preamble: str = ""
+) -> tuple[list[Timing], float]:
+    """Each slider's timing, and the kernel's peak megabytes. No code after the last one is run."""
+    notebook = read(path, preamble)
+    for cell in reversed(notebook.cells):
+        if cell.cell_type == "code":
+            if has_live_slider(cell):
+                break
+            cell.source, cell.outputs = "", []
+    with lab.running(notebook) as page:
+        return time_sliders(page, presses), lab.peak_memory() / 1e6
+
+
 def sliders(paths: list[Path], presses: int, rival: bool) -> None:
-    """Print the slowest slider of each chapter, and the least advantage over `interact`."""
+    """Print each chapter's slowest slider, its memory, and the least advantage over `interact`."""
 
-    def rows() -> Iterator[list[Any]]:
-        for path in paths:
-            if not (ours := time_sliders(path, presses)):
-                continue
-            medians, advantage = np.array([t.median for t in ours]), "–"
-            if rival:
-                notebook = nbformat.read(path, as_version=4)
-                notebook.cells.insert(0, nbformat.v4.new_code_cell(WITH_INTERACT))
-                with tempfile.TemporaryDirectory() as folder:
-                    nbformat.write(notebook, copy := Path(folder, path.name))
-                    theirs = np.array([t.median for t in time_sliders(copy, 5)])
-                advantage = f"{(theirs / medians).min():.1f}×"
-            slowest = f"{medians.max():.0f} ({ours[medians.argmax()].label})"
-            p95 = f"{max(t.p95 for t in ours):.0f}"
-            yield [path.stem, len(ours), f"{np.median(medians):.0f}", slowest, p95, advantage]
+    def worst(timings: list[Timing]) -> str:
+        slowest = max(timings, key=lambda timing: timing.median)
+        return f"{slowest.median:.0f} ({slowest.label})"
 
-    columns = ["sliders", "typical median", "worst median", "worst 95th percentile"]
-    table("Sliders: ms from key to pixels", ["Chapter", *columns, "least lead on interact"], rows())
+    def row(lab: JupyterLab, path: Path) -> list[Any]:
+        ours, megabytes = run_sliders(lab, path, presses)
+        larger, more = run_sliders(lab, path, min(presses, 3), TENFOLD)
+        medians, advantage = np.array([t.median for t in ours]), "–"
+        if rival:
+            theirs = [t.median for t in run_sliders(lab, path, 5, WITH_INTERACT)[0]]
+            advantage = f"{(theirs / medians).min():.1f}×"
+        usual = f"{np.median(medians):.0f}", worst(ours), f"{max(t.p95 for t in ours):.0f}"
+        return [path.stem, len(ours), *usual, advantage, worst(larger), megabytes, more]
 
-
-def time_checks(path: str) -> list[float]:
-    """The seconds of the first call of each `check` in a notebook of solutions."""
-    names: dict[str, Any] = {}
-    seconds = []
-    for cell in nbformat.read(path, as_version=4).cells:
-        if cell.cell_type == "code" and "lab" not in cell.metadata.get("tags", []):
-            with contextlib.redirect_stdout(io.StringIO()):
-                took = best_time(lambda: exec(cell.source, names), enough=0)[0]  # noqa: B023
-            if cell.source.startswith("check("):
-                seconds.append(took)
-    return seconds
-
-
-def checks() -> None:
-    """Print how long `check` takes on the solutions, with nothing compiled."""
-    seconds = []
-    for path in sorted((ROOT / "solutions").glob("*.ipynb")):
-        with tempfile.TemporaryDirectory() as empty:
-            seconds += apart(time_checks, str(path), NUMBA_CACHE_DIR=empty)
-    row = [len(seconds), float(np.median(seconds)), max(seconds)]
-    table("check, with nothing compiled", ["Exercises", "median, s", "slowest, s"], [row])
+    columns = ["Chapter", "sliders", "typical median", "worst median", "worst 95th percentile"]
+    columns += ["least lead on interact", "worst median at 10×", "peak MB", "peak MB at 10×"]
+    paths = [path for path in paths if any(map(has_live_slider, read(path).cells))]
+    with jupyterlab() as lab:
+        table("Sliders: ms from key to pixels", columns, (row(lab, path) for path in paths))

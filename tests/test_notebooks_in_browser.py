@@ -2,6 +2,7 @@
 
 import os
 
+import nbformat
 import pytest
 
 from tools import browser
@@ -11,7 +12,8 @@ from tools.notebooks import find
 @pytest.mark.skipif(not (browser.chromium() or os.environ.get("CI")), reason="needs Chromium")
 @pytest.mark.timeout(600)
 def test_moving_a_slider_changes_the_picture():
-    with browser.running(find("04")) as page:
+    notebook = nbformat.read(find("04"), as_version=4)
+    with browser.jupyterlab() as lab, lab.running(notebook) as page:
         first = dict(reversed(browser.sliders(page)))
         for label in "αλγ":
             picture = first[label].locator("xpath=ancestor::*[contains(@class, 'jp-Cell ')]//img")
@@ -21,3 +23,4 @@ def test_moving_a_slider_changes_the_picture():
             picture.and_(page.locator('[src^="data:image/png"]')).wait_for()
             assert picture.get_attribute("src") != before, label
         assert browser.errors(page) == []
+        assert lab.peak_memory() > 0

@@ -19,10 +19,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+import nbformat
 import numpy as np
-from playwright.sync_api import Locator, Page, sync_playwright
+import psutil
+from nbformat import NotebookNode
+from playwright.sync_api import Browser, Locator, Page, sync_playwright
 
-from .notebooks import chapters, find
+from .notebooks import chapters, find, peak_memory_of
 
 SETTINGS = {
     "notebook-extension/tracker": {"windowingMode": "none"},  # keep every cell in the page
@@ -32,18 +35,27 @@ QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 KERNEL_IS_IDLE = """() =>
     window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === "idle"
 """
-# Resolves on the first frame after the next key press in which the cell shows a new picture. One
-# with more pixels than CSS pixels is only an earlier move's sharpening, and does not count.
+# Resolves on the first frame after the next key press in which the cell shows a new picture. An
+# earlier move's pictures do not count: neither its later stages, sent before the kernel took up
+# this move, nor its sharpening, which has more pixels than CSS pixels.
 WATCH = """(handle, patience) => {
     const cell = handle.closest(".jp-Cell");
     const picture = () => cell.querySelector(".jp-OutputArea img");
     const old = picture().src;
+    const {iopubMessage} = jupyterapp.shell.currentWidget.sessionContext.session.kernel;
+    let takenUp = false, answered = false;
+    const listen = (_, {header, parent_header, content}) => {
+        takenUp ||= content.execution_state === "busy" && parent_header.msg_type === "comm_msg";
+        answered = takenUp && header.msg_type.endsWith("display_data");
+        if (answered) iopubMessage.disconnect(listen);
+    };
     window.moved = new Promise((resolve, reject) => {
         setTimeout(() => reject(new Error("the picture did not change")), patience);
         addEventListener("keydown", key => {
+            iopubMessage.connect(listen);
             const look = () => {
                 const image = picture();
-                const isNew = image?.complete && image.src !== old;
+                const isNew = answered && image?.complete && image.src !== old;
                 if (isNew && image.naturalWidth < 1.5 * (image.getAttribute("width") ?? Infinity))
                     resolve(performance.now() - key.timeStamp);
                 else if (performance.now() - key.timeStamp < patience) requestAnimationFrame(look);
@@ -69,8 +81,8 @@ def chromium() -> str | None:
 
 
 @contextmanager
-def _server(folder: Path) -> Iterator[tuple[str, str]]:
-    """Serve `folder` on this machine only, with throw-away settings. Yield the URL and token."""
+def _server(folder: Path) -> Iterator[tuple[str, str, int]]:
+    """Serve `folder` on this machine only, with throw-away settings. Yield URL, token and pid."""
     for name, values in SETTINGS.items():
         file = folder / "settings" / "@jupyterlab" / f"{name}.jupyterlab-settings"
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -89,29 +101,55 @@ def _server(folder: Path) -> Iterator[tuple[str, str]]:
                 if server.poll() is not None or time.monotonic() > deadline:
                     raise RuntimeError(f"JupyterLab did not start:\n{log.read_text()}")
                 time.sleep(0.1)
-            yield json.loads(next(folder.glob("jpserver-*.json")).read_text())["url"], token
+            url = json.loads(next(folder.glob("jpserver-*.json")).read_text())["url"]
+            yield url, token, server.pid
         finally:
             server.terminate()
 
 
-@contextmanager
-def running(notebook: Path) -> Iterator[Page]:
-    """Yield a page in which a copy of `notebook` has been run from top to bottom."""
-    if chromium() is None:
-        raise RuntimeError("Chromium is not on PATH. Install it, or set CHROMIUM to its path.")
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        shutil.copyfile(notebook, Path(folder, "copy.ipynb"))
-        with _server(Path(folder)) as (url, token), sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=chromium(), args=QUIET)
-            page = browser.new_page(viewport={"width": 1400, "height": 1000})
+class JupyterLab(NamedTuple):
+    """A server and a browser, which run one notebook after another."""
+
+    folder: Path
+    url: str
+    token: str
+    pid: int
+    browser: Browser
+
+    @contextmanager
+    def running(self, notebook: NotebookNode) -> Iterator[Page]:
+        """Yield a new page, in which a new kernel has run `notebook` from top to bottom."""
+        name = secrets.token_hex(4)
+        nbformat.write(notebook, self.folder / f"{name}.ipynb")
+        with self.browser.new_page(viewport={"width": 1400, "height": 1000}) as page:
             page.set_default_timeout(120_000)
-            page.goto(f"{url}lab/tree/copy.ipynb?token={token}")
+            # A shared workspace would reopen the earlier notebooks.
+            page.goto(f"{self.url}lab/workspaces/{name}/tree/{name}.ipynb?token={self.token}")
             page.wait_for_function(KERNEL_IS_IDLE)
             page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells').then(() => {})")
             page.wait_for_function(KERNEL_IS_IDLE)
             page.wait_for_timeout(1000)  # widgets are drawn a moment after their cells end
             yield page
-            browser.close()
+            page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+
+    def peak_memory(self) -> int:
+        """Return the most bytes that the running notebook's kernel has held."""
+        family = psutil.Process(self.pid).children(recursive=True)
+        return max(peak_memory_of(p.pid) for p in family if "ipykernel_launcher" in p.cmdline())
+
+
+@contextmanager
+def jupyterlab() -> Iterator[JupyterLab]:
+    """Start JupyterLab on an empty folder, and a browser."""
+    if chromium() is None:
+        raise RuntimeError("Chromium is not on PATH. Install it, or set CHROMIUM to its path.")
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        _server(Path(folder)) as server,
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=chromium(), args=QUIET) as browser,
+    ):
+        yield JupyterLab(Path(folder), *server, browser)
 
 
 def errors(page: Page) -> list[str]:
@@ -136,27 +174,29 @@ def press(handle: Locator, patience: float = 30) -> float:
     return handle.page.evaluate("window.moved")
 
 
-def time_sliders(notebook: Path, presses: int = 20) -> list[Timing]:
-    """Time every slider of a notebook, except those that wait for a Run button."""
+def time_sliders(page: Page, presses: int) -> list[Timing]:
+    """Time every slider on a page, except those that wait for a Run button."""
     timings = []
-    with running(notebook) as page:
-        for label, handle in sliders(page):
-            if not handle.evaluate("el => !!el.closest('.vfa-lab')?.querySelector('.progress')"):
-                times = [press(handle) for _ in range(presses)]
-                timings.append(Timing(label, *np.percentile(times, [50, 95]).tolist()))
-        if tracebacks := errors(page):
-            raise RuntimeError(tracebacks[0])
+    for label, handle in sliders(page):
+        if not handle.evaluate("el => !!el.closest('.vfa-lab')?.querySelector('.progress')"):
+            times = [press(handle) for _ in range(presses)]
+            timings.append(Timing(label, *np.percentile(times, [50, 95]).tolist()))
+    if tracebacks := errors(page):
+        raise RuntimeError(tracebacks[0])
     return timings
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Time every slider in JupyterLab.")
     parser.add_argument("names", nargs="*", type=find, help="chapter numbers or paths")
-    parser.add_argument("--presses", type=int, default=20, help="key presses for each slider")
+    parser.add_argument("--presses", type=int, default=10, help="key presses for each slider")
     args = parser.parse_args()
-    for path in args.names or chapters():
-        for label, median, p95 in time_sliders(path, args.presses):
-            print(f"{path.stem:32} {label:16} median {median:4.0f} ms, 95th percentile {p95:4.0f}")
+    with jupyterlab() as lab:
+        for path in args.names or chapters():
+            with lab.running(nbformat.read(path, as_version=4)) as page:
+                for label, median, p95 in time_sliders(page, args.presses):
+                    times = f"median {median:4.0f} ms, 95th percentile {p95:4.0f}"
+                    print(f"{path.stem:32} {label:16} {times}")
 
 
 if __name__ == "__main__":

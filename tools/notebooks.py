@@ -42,13 +42,18 @@ def texts(cell: NotebookNode) -> list[str]:
 
 
 def peak_memory(kernel_manager: Any) -> int:
-    """Return the most bytes that a running kernel has held. macOS only tells what it holds now."""
-    kernel = psutil.Process(kernel_manager.provisioner.pid)
+    """Return the most bytes that a running kernel has held."""
+    return peak_memory_of(kernel_manager.provisioner.pid)
+
+
+def peak_memory_of(pid: int) -> int:
+    """Return the most bytes that a process has held. macOS only tells what it holds now."""
     if sys.platform == "linux":
-        status = Path(f"/proc/{kernel.pid}/status").read_text()
+        status = Path(f"/proc/{pid}/status").read_text()
         return int(status.split("VmHWM:")[1].split()[0]) * 1024
     # On Windows a virtual environment's python.exe only launches the real one.
-    usage = [process.memory_info() for process in (kernel, *kernel.children())]
+    parent = psutil.Process(pid)
+    usage = [process.memory_info() for process in (parent, *parent.children())]
     return max(getattr(info, "peak_wset", info.rss) for info in usage)
 
 
