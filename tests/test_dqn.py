@@ -160,7 +160,7 @@ def test_gradient_matches_finite_differences_with_the_target_held_still(
 
 def test_adam_by_hand():
     w = np.ones((1, 16), np.float32)
-    means = adam(w)
+    means = adam(w, np.array([[0, len(w) - 1, w.shape[1]]]))
     descend(means, w, np.full_like(w, 2), 0.1)
     np.testing.assert_allclose(w, 0.9, rtol=1e-6)
     # m = 0.9·0.2 − 0.1 = 0.08 and v = 0.999·0.004 + 0.001 = 0.004996
@@ -170,7 +170,7 @@ def test_adam_by_hand():
 
 def test_an_idle_weights_mean_becomes_zero_and_not_denormal():
     w = np.ones((1, 16), np.float32)
-    means = adam(w)
+    means = adam(w, np.array([[0, len(w) - 1, w.shape[1]]]))
     for t in range(1200):
         descend(means, w, np.full_like(w, t == 0), 0.1)
     assert not means.m.any()

@@ -9,13 +9,13 @@ from numba.extending import overload
 
 from . import validate
 from .interrupts import Pace
-from .jit import INLINE, forward, jit
+from .jit import INLINE, jit
 from .policies import Policy, as_policy
 from .problems.base import GOES_ON, TERMINATED, Dynamics, Problem, as_problem
 from .problems.model import Model, policy_table, reachable
 from .transitions import MAX_STEPS, Steps, Transitions, blank_steps
 
-BLOCK = 24_000  # a stream's steps at a time: they stay in the processor's cache
+BLOCK = 96_000  # a stream's steps at a time: few calls from Python, and yet within the cache
 NEVER = 2**62
 LONGEST_EPISODE = 1_000_000
 NEEDS_EPISODES = (
@@ -42,31 +42,33 @@ def _put_state(states: Any, t: Any, s: Any) -> Any:
 def _record(
     dynamics: Dynamics,
     policy: Policy,
-    settings: tuple[int, int, int],
-    progress: tuple[Any, int, int],
+    settings: tuple[int, float, int, int],
+    progress: tuple[Any, int, int, float],
     out: Steps,
     start: int,
     stop: int,
     rng: np.random.Generator,
-) -> tuple[int, tuple[Any, int, int]]:
-    """Fill `out` from `start` to `stop`, or to the first episode's end after `pause` steps.
-
-    The discounts and flags come filled in as for a step that does not end its episode.
-    """
-    n_actions, time_limit, pause = settings
-    s, age, episodes_left = progress
+) -> tuple[int, tuple[Any, int, int, float]]:
+    """Fill `out` from `start` to `stop`, or to the first episode's end after `pause` steps."""
+    n_actions, gamma, time_limit, pause = settings
+    s, age, episodes_left, largest_reward = progress
+    for t in range(start, stop):  # as for a step that does not end its episode
+        out.discount[t], out.last[t], out.terminal[t] = gamma, False, False
     t = start
     while t < stop and episodes_left > 0 and (age > 0 or t <= pause):
         if age == 0:
             s = dynamics.reset(rng)
         first, end = t, GOES_ON
-        for t in forward(first, min(stop, first + time_limit - age)):
+        for t in range(first, min(stop, first + time_limit - age)):
             a = policy.act(s, rng)
             if not 0 <= a < n_actions:
                 raise ValueError("policy chose an action that the problem does not have.")
             put_state(out.state, t, s)
-            s, out.reward[t], end = dynamics.step(s, a, rng)
+            s, reward, end = dynamics.step(s, a, rng)
             put_state(out.next_state, t, s)
+            out.reward[t] = reward
+            if abs(reward) > largest_reward:
+                largest_reward = abs(reward)
             if len(out.action):
                 out.action[t] = a
             if end != GOES_ON:
@@ -77,7 +79,7 @@ def _record(
         if end == TERMINATED:
             out.terminal[t], out.discount[t] = True, 0.0
         t += 1
-    return t, (s, age, episodes_left)
+    return t, (s, age, episodes_left, largest_reward)
 
 
 class Stream:
@@ -109,25 +111,23 @@ class Stream:
         greedy = hasattr(self.given_policy, "acting_in")
         policy = as_policy(self.given_policy, problem) if greedy else self.policy
         steps_left, episodes_left = (self.length, NEVER) if by_steps else (NEVER, self.length)
-        settings = (problem.n_actions, problem.time_limit or NEVER, size - 1)
-        progress = (problem.blank_state, 0, episodes_left)
+        settings = (problem.n_actions, problem.gamma, problem.time_limit or NEVER, size - 1)
+        progress = (problem.blank_state, 0, episodes_left, 0.0)
         room = min(size + size // 4, steps_left, MAX_STEPS if by_steps else 2 * BLOCK)
         out, n = blank_steps(room, self.n_dims, problem.n_actions > 1), 0
         while True:
             for start, stop in pace.slices(n, min(len(out.reward), steps_left)):
-                new = slice(start, stop)
-                out.discount[new], out.last[new], out.terminal[new] = problem.gamma, False, False
                 n, progress = _record(dynamics, policy, settings, progress, out, start, stop, rng)
                 if n < stop or (progress[1] == 0 and (n >= size or progress[2] == 0)):
                     break
-            _, age, episodes_left = progress
+            _, age, episodes_left, largest_reward = progress
             require_patience(problem, age if self.may_wait else 0)
             finished = n == steps_left or episodes_left == 0
             if not finished and (n < size or (whole_episodes and age > 0)):
                 out = self._enlarged(out, size, steps_left, episodes_left)
                 continue
             out.last[n - 1] |= finished
-            yield self._finished(Steps(*(column[:n] for column in out)))
+            yield self._finished(Steps(*(column[:n] for column in out)), largest_reward)
             if finished:
                 return
             steps_left, n = steps_left - n, 0
@@ -147,13 +147,13 @@ class Stream:
             new[: len(old)] = old
         return larger
 
-    def _finished(self, steps: Steps) -> Transitions:
+    def _finished(self, steps: Steps, largest_reward: float) -> Transitions:
         if self.ratios is not None:
             action = steps.action if len(steps.action) else 0
             steps = steps._replace(ratio=self.ratios[steps.state, action])
-        n_actions = self.problem.n_actions
+        known = {"unit": self.unit, "first_gap": None, "endless": self.endless}
         return Transitions.trusted(
-            steps, unit=self.unit, first_gap=None, n_actions=n_actions, endless=self.endless
+            steps, n_actions=self.problem.n_actions, largest_reward=largest_reward, **known
         )
 
     def __repr__(self) -> str:

@@ -34,15 +34,18 @@ from numba.extending import (
     typeof_impl,
 )
 
+from .lowering import Pipeline
+
 F = TypeVar("F", bound=Callable[..., Any])
 C = TypeVar("C", bound=type)
 
 # Without Numba's runtime there is no reference counting, which would cost more than an update.
 # No fastmath, so that NUMBA_DISABLE_JIT=1 gives the same bits.
 OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+OPTIONS["pipeline_class"] = Pipeline
 INLINE: Any = OPTIONS | {"forceinline": True}
-# A user's methods may make arrays, and an index out of range raises an IndexError.
-GUARDED = INLINE | {"_nrt": True, "boundscheck": True}
+# A user's methods may make arrays and use negative indices. One out of range is an IndexError.
+GUARDED = INLINE | {"_nrt": True, "boundscheck": True, "pipeline_class": None}
 PACKAGE = Path(__file__).parent
 KEEP_UNUSED_CACHE_DAYS = 14
 
@@ -80,12 +83,6 @@ def cache_folder() -> Path:
 def helper(function: F) -> F:
     """Let compiled code inline `function`. Called from Python, it stays plain Python."""
     return register_jitable(**INLINE)(function)
-
-
-@helper
-def forward(start: int, stop: int) -> range:
-    """range(start, stop) for indices. Known not to be negative, they need no wrapping around."""
-    return range(max(start, 0), stop)
 
 
 def jit(function: F) -> F:

@@ -4,6 +4,7 @@ In plain Python they are a NumPy slice. Compiled, they are an LLVM vector. The o
 sum is the same both ways, which a compiler's own vectorisation could not promise.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -19,10 +20,14 @@ BYTES = 64
 
 def aligned_zeros(shape: int | tuple[int, ...], dtype: Any = np.float64) -> np.ndarray:
     """Zeros that start on a cache line, so that lanes do not straddle two."""
-    size = (shape if isinstance(shape, int) else int(np.prod(shape))) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + BYTES, np.uint8)
-    skip = -raw.__array_interface__["data"][0] % BYTES
-    return raw[skip : skip + size].view(dtype).reshape(shape)
+    size = math.prod(shape) if isinstance(shape, tuple) else shape
+    raw = np.zeros(size + BYTES, dtype)
+    return np.ndarray(shape, dtype, raw, -raw.ctypes.data % BYTES)
+
+
+def whole_lanes(n: int) -> int:
+    """n float64s, rounded up to fill their last lanes."""
+    return n + -n % 8
 
 
 def load(array: np.ndarray, i: int) -> np.ndarray:
@@ -42,6 +47,12 @@ def total(lanes: np.ndarray) -> float:
     return lanes[0]
 
 
+def transpose_square(out: np.ndarray, a: np.ndarray, i: int, j: int) -> None:
+    """Transpose the square of a, as wide as lanes, whose first entry a[i, j] goes to out[j, i]."""
+    side = BYTES // a.itemsize
+    out[j : j + side, i : i + side] = a[i : i + side, j : j + side].T
+
+
 def prefetch(array: np.ndarray, i: int) -> None:
     """Ask for the lanes at index i to be brought into the cache, without waiting for them."""
 
@@ -49,6 +60,16 @@ def prefetch(array: np.ndarray, i: int) -> None:
 def sqrt(lanes: np.ndarray) -> np.ndarray:
     """The square root of each lane."""
     return np.sqrt(lanes)
+
+
+def nearest_whole(lanes: np.ndarray) -> np.ndarray:
+    """Each lane, rounded."""
+    return np.rint(lanes)
+
+
+def power_of_two(k: np.ndarray) -> np.ndarray:
+    """2ᵏ, for float64 lanes of whole numbers from −1022 to 1023."""
+    return np.exp2(k)
 
 
 def where_positive(test: np.ndarray, lanes: np.ndarray) -> np.ndarray:
@@ -78,9 +99,9 @@ def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.bitcast(first, context.get_value_type(Lanes(array.dtype)).as_pointer())
 
 
-def _shuffle(builder: Any, vector: Any, order: Any) -> Any:
+def _shuffle(builder: Any, vector: Any, order: Any, second: Any = None) -> Any:
     mask = ir.Constant(ir.VectorType(ir.IntType(32), len(order)), list(order))
-    return builder.shuffle_vector(vector, vector, mask)
+    return builder.shuffle_vector(vector, vector if second is None else second, mask)
 
 
 def as_lanes(context: Any, builder: Any, value: Any, given: Any, lanes: Lanes) -> Any:
@@ -129,6 +150,34 @@ def _total(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.extract_element(vector, ir.IntType(32)(0))
 
 
+@type_callable(transpose_square)
+def _type_transpose_square(context: Any) -> Any:
+    return lambda out, a, i, j: types.none if out == a and a.layout == "C" else None
+
+
+@lower_builtin(transpose_square, types.Array, types.Array, types.intp, types.intp)
+def _transpose_square(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    kind, (out, a, i, j) = signature.args[0], args
+    lanes = Lanes(kind.dtype)
+    n = lanes.count
+
+    def at(array: Any, row: Any, k: int, column: Any) -> Any:
+        array, index = context.make_array(kind)(context, builder, array), [row, column]
+        index[0] = builder.add(row, row.type(k))
+        entry = cgutils.get_item_pointer(context, builder, kind, array, index)
+        return builder.bitcast(entry, context.get_value_type(lanes).as_pointer())
+
+    # Riffling the top half of the rows with the bottom half, log n times, transposes them.
+    rows = [builder.load(at(a, i, k, j), align=4) for k in range(n)]
+    riffle = [k // 2 + n * (k % 2) for k in range(2 * n)]
+    for _ in range(n.bit_length() - 1):
+        pairs = zip(rows[: n // 2], rows[n // 2 :], strict=True)
+        rows = [_shuffle(builder, x, riffle[k : k + n], y) for x, y in pairs for k in (0, n)]
+    for k, row in enumerate(rows):
+        builder.store(row, at(out, j, k, i), align=4)
+    return context.get_dummy_value()
+
+
 def llvm_function(builder: Any, name: str, lanes: Lanes, *args: Any) -> Any:
     """Call one of LLVM's own functions, which it translates for whatever processor this is."""
     kind = ir.FunctionType(args[0].type, [arg.type for arg in args])
@@ -152,13 +201,38 @@ def _prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 
 @type_callable(sqrt)
-def _type_sqrt(context: Any) -> Any:
+@type_callable(nearest_whole)
+@type_callable(power_of_two)
+def _type_each(context: Any) -> Any:
     return lambda lanes: lanes
 
 
 @lower_builtin(sqrt, Lanes)
 def _sqrt(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return llvm_function(builder, "sqrt", signature.return_type, *args)
+
+
+@lower_builtin(nearest_whole, Lanes)
+def _nearest_whole(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return llvm_function(builder, "rint", signature.return_type, *args)
+
+
+@lower_builtin(power_of_two, Lanes)
+def _power_of_two(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    # Adding 2⁵² leaves k + 1023 in the lowest bits, from which it is shifted into the exponent.
+    floats, bits = args[0].type, ir.VectorType(ir.IntType(64), args[0].type.count)
+    low = builder.bitcast(builder.fadd(args[0], floats(2.0**52 + 1023)), bits)
+    return builder.bitcast(builder.shl(low, bits(52)), floats)
+
+
+@type_callable(operator.getitem)
+def _type_one_lane(context: Any) -> Any:
+    return lambda lanes, k: lanes.dtype if isinstance(lanes, Lanes) else None
+
+
+@lower_builtin(operator.getitem, Lanes, types.Integer)
+def _one_lane(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.extract_element(*args)
 
 
 @type_callable(where_positive)

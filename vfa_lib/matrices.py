@@ -6,7 +6,7 @@ Every sum runs in one fixed order, so the results are the same to the bit on any
 import numpy as np
 
 from .jit import helper
-from .lanes import load, store, where_positive
+from .lanes import BYTES, load, store, transpose_square, where_positive
 from .matmul import LANES
 
 
@@ -16,10 +16,15 @@ def padded(n: int) -> int:
 
 
 @helper
-def transpose(out: np.ndarray, a: np.ndarray) -> None:
-    """out ← aᵀ"""
-    for j in range(a.shape[1]):
-        for i in range(a.shape[0]):
+def transpose(out: np.ndarray, a: np.ndarray, n_columns: int) -> None:
+    """out ← the first columns of a, as rows. Whole squares of lanes go at once."""
+    side = BYTES // a.itemsize
+    rows, columns = len(a) // side * side, n_columns // side * side
+    for i in range(0, rows, side):
+        for j in range(0, columns, side):
+            transpose_square(out, a, i, j)
+    for j in range(n_columns):
+        for i in range(rows if j < columns else 0, len(a)):
             out[j, i] = a[i, j]
 
 

@@ -32,18 +32,18 @@ class Steps(NamedTuple):
 
 
 def blank_steps(n: int, n_dims: int = 0, actions: bool = False) -> Steps:
-    """Room for n transitions, between finite states unless `n_dims` is given."""
+    """Room for n transitions, between finite states unless `n_dims` is given. None is filled in.
+
+    The columns share one piece of memory, which is far more often reused than several would be.
+    """
     shape, dtype = ((n, n_dims), np.float64) if n_dims else ((n,), np.int32)
-    return Steps(
-        np.zeros(shape, dtype),
-        np.zeros(n),
-        np.zeros(n),
-        np.zeros(shape, dtype),
-        np.zeros(n, bool),
-        np.zeros(n, bool),
-        np.zeros(n, np.int32) if actions else NO_ACTIONS,
-        NO_RATIOS,
-    )
+    each = (8 * n_dims or 4) * n
+    room = np.empty(16 * n + 2 * each + 4 * n * actions + 2 * n, np.uint8)
+    reward, discount = np.ndarray((2, n), np.float64, room)
+    state, next_state = np.ndarray((2, *shape), dtype, room, 16 * n)
+    action = np.ndarray(n, np.int32, room, 16 * n + 2 * each) if actions else NO_ACTIONS
+    last, terminal = np.ndarray((2, n), bool, room, len(room) - 2 * n)
+    return Steps(state, reward, discount, next_state, last, terminal, action, NO_RATIOS)
 
 
 def _column(name: str, doc: str) -> Any:

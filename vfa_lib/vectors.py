@@ -69,7 +69,18 @@ def add_at(out: np.ndarray, at: np.ndarray, amount: float) -> None:
 
 
 @helper
+def store_what_fits(out: np.ndarray, i: int, lanes: np.ndarray) -> None:
+    """Write eight numbers from index i on, or as many of them as `out` has room for."""
+    if i + 8 <= len(out):
+        store(out, i, lanes)
+    else:
+        for k in range(7):
+            if i + k < len(out):
+                out[i + k] = lanes[k]
+
+
+@helper
 def copy(out: np.ndarray, x: np.ndarray) -> None:
-    """out ← x"""
-    for i in range(len(x)):
+    """out ← x, over the length of out."""
+    for i in range(len(out)):
         out[i] = x[i]

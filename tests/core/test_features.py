@@ -20,8 +20,17 @@ def test_bases_on_a_finite_problem():
 
 def test_the_textbooks_fifty_tilings():
     expected, k = np.zeros((1000, 300)), np.arange(50)
-    expected[S, (S + 4 * k) // 200 + 6 * k] = 1
+    expected[S, (S + 4 * k) // 200 * 50 + 49 - k] = 1
     assert_array_equal(vfa.tile_coding(WALK, tilings=50, tiles=5), expected)
+
+
+@given(s=st.tuples(st.floats(-40, 40), st.floats(-40, 40)), order=st.integers(1, 5))
+@settings(derandomize=True, deadline=None)
+def test_smooth_bases_follow_their_formulas_far_outside_the_range(s, order):
+    box, c = vfa.box(low=[0, 0], high=[1, 1]), np.indices((order + 1,) * 2).reshape(2, -1).T
+    assert_allclose(vfa.fourier(box, order=order)(s), np.cos(np.pi * (c @ s)), atol=1e-12)
+    bumps = np.exp(-((c - s) ** 2).sum(axis=1) / 2)
+    assert_allclose(vfa.rbf(box, centres=c, sigma=1)(s), bumps, rtol=1e-12, atol=1e-307)
 
 
 def test_features_act_as_their_array():

@@ -14,7 +14,8 @@ import vfa_lib as vfa
 WALK = vfa.random_walk(12, max_jump=3, gamma=0.9)
 DENSE = np.random.default_rng(0).normal(size=(12, 11)) / 3
 TILES = vfa.tile_coding(WALK, tilings=3, tiles=2)
-FEATURES = pytest.mark.parametrize("x", [DENSE, TILES], ids=["dense", "binary"])
+SCATTERED = np.array(TILES)[:, [4, 0, 8, 2, 6, 1, 5, 3, 7]]
+FEATURES = pytest.mark.parametrize("x", [DENSE, TILES, SCATTERED], ids=["dense", "runs", "binary"])
 cases = given(seed=st.integers(0, 999), lam=st.floats(0, 1), gamma=st.floats(0, 1))
 quick = settings(derandomize=True, deadline=None, max_examples=12)
 
@@ -25,6 +26,22 @@ def some_cut_short(seed, gamma):
 
 def episodes(data):
     return [range(a, b) for a, b in pairwise([0, *data.ends])]
+
+
+@given(tilings=st.integers(2, 40), tiles=st.integers(1, 6), lam=st.floats(0, 1))
+@quick
+def test_each_fast_trace_learns_what_the_equations_do(tilings, tiles, lam):
+    walk = vfa.random_walk(200, gamma=0.95)
+    x, alpha = np.array(vfa.tile_coding(walk, tilings=tilings, tiles=tiles)), 0.05 / tilings
+    data = vfa.sample(walk.with_time_limit(150), steps=600)
+    w, E = np.zeros((2, x.shape[1]))
+    for s, r, gamma, s_next, last in zip(*data.steps[:5], strict=True):
+        E = E + x[s]
+        w, E = w + alpha * (r + gamma * x[s_next] @ w - x[s] @ w) * E, gamma * lam * E * (not last)
+    order = np.random.default_rng(0).permutation(len(w))
+    for columns, scale in (slice(None), 1), (order, 1), (order, 2):  # runs, binary, dense
+        run = vfa.td_lambda(data, scale * x[:, columns], alpha=alpha / scale**2, lam=lam)
+        assert_allclose(scale * run.w, w[columns], atol=1e-9)
 
 
 @pytest.mark.parametrize(("discount", "expected"), [(0.9, [4, 10]), (0.0, [-0.5, 10])])

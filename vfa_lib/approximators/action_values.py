@@ -25,8 +25,8 @@ class Pairs(NamedTuple):
         return row * self.per_row + a * self.per_action
 
     def locate(self, pair: int) -> tuple[int, int]:
-        """The pair's row of features, and its first weight. Masks show that neither is negative."""
-        return pair >> 32 & NEXT_ROW - 1, pair & NEXT_ROW - 1
+        """The pair's row of features, and its first weight."""
+        return pair >> 32, pair & NEXT_ROW - 1
 
     def value(self, w: np.ndarray, pair: int) -> float:
         row, first = self.locate(pair)
@@ -37,7 +37,7 @@ class Pairs(NamedTuple):
         if self.per_action < NEXT_ROW:
             for a in range(len(q)):
                 q[a] = self.v_hat.value(w, row)
-                w = w[self.per_action & NEXT_ROW - 1 :]
+                w = w[self.per_action :]
         else:
             for a in range(len(q)):
                 q[a] = self.v_hat.value(w, row * len(q) + a)

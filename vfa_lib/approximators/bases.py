@@ -1,13 +1,15 @@
 """Smooth features: polynomials, cosines and bumps."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import validate
 from ..jit import compiled
+from ..lanes import load
 from ..problems.base import Problem, as_problem
+from ..series import cos_of_turns, exp
+from ..vectors import store_what_fits
 from .features import Encoder, Features
 
 MAX_SMOOTH_FEATURES = 100_000
@@ -34,30 +36,31 @@ class Fourier(NamedTuple):
     """xᵢ(s) = cos(π cᵢᵀu), where u is the state scaled to [0, 1]."""
 
     low: np.ndarray
-    frequency: np.ndarray  # πc and the scaling, multiplied out
+    frequency: np.ndarray  # c/2 and the scaling, multiplied out, with a row for each dimension
 
     def encode(self, s: Any, x: np.ndarray) -> None:
-        for i in range(len(x)):
-            angle = 0.0
-            for j in range(len(s)):
-                angle += self.frequency[i, j] * (s[j] - self.low[j])
-            x[i] = math.cos(angle)
+        for i in range(0, len(x), 8):  # eight features at a time
+            turns = load(self.frequency[0], i) * (s[0] - self.low[0])
+            for j in range(1, len(s)):
+                turns = turns + load(self.frequency[j], i) * (s[j] - self.low[j])
+            store_what_fits(x, i, cos_of_turns(turns))
 
 
 @compiled
 class RadialBasis(NamedTuple):
     """xᵢ(s) = exp(−‖s − cᵢ‖² / 2σ²)"""
 
-    c: np.ndarray
-    per_sigma: np.ndarray  # 1/σ for each feature and dimension; a row of zeros gives a constant
+    c: np.ndarray  # a row for each dimension
+    per_sigma: np.ndarray  # 1/σ, likewise; a column of zeros gives a constant
 
     def encode(self, s: Any, x: np.ndarray) -> None:
-        for i in range(len(x)):
-            squared = 0.0
-            for j in range(len(s)):
-                gap = (s[j] - self.c[i, j]) * self.per_sigma[i, j]
-                squared += gap * gap
-            x[i] = math.exp(-squared / 2)
+        for i in range(0, len(x), 8):
+            gap = (s[0] - load(self.c[0], i)) * load(self.per_sigma[0], i)
+            squared = gap * gap
+            for j in range(1, len(s)):
+                gap = (s[j] - load(self.c[j], i)) * load(self.per_sigma[j], i)
+                squared = squared + gap * gap
+            store_what_fits(x, i, exp(-0.5 * squared))
 
 
 def polynomial(problem: Problem, *, order: int) -> Features:
@@ -72,7 +75,7 @@ def fourier(problem: Problem, *, order: int) -> Features:
     """cos(0), cos(πu), … up to cos(order·πu), with u from 0 to 1, in every direction."""
     low, high = state_range(problem)
     c = _grid("order", validate.count("order", order, 0) + 1, len(low))
-    encoder = Fourier(low, np.pi * c / (high - low))
+    encoder = Fourier(low, _by_dimension(c / 2 / (high - low)))
     return encoded(problem, f"Fourier basis of order {order}", encoder, len(c))
 
 
@@ -98,7 +101,8 @@ def rbf(problem: Problem, *, centres: Any, sigma: Any = None, constant: bool = F
     per_sigma = np.ones_like(c) / sigma
     if constant:
         c, per_sigma = np.vstack([low, c]), np.vstack([0 * low, per_sigma])
-    return encoded(problem, "Radial basis functions", RadialBasis(c, per_sigma), len(c))
+    encoder = RadialBasis(_by_dimension(c), _by_dimension(per_sigma))
+    return encoded(problem, "Radial basis functions", encoder, len(c))
 
 
 def boyan_features() -> np.ndarray:
@@ -126,6 +130,11 @@ def encoded(problem: Problem, name: str, encoder: Encoder, d: int, n_active: int
         return x
     table = x.table(np.arange(problem.n_states, dtype=float)[:, None])
     return Features(name, d, n_active=n_active, table=table)
+
+
+def _by_dimension(rows: np.ndarray) -> np.ndarray:
+    """From a row for each feature to a column for each, and zeros to fill whole lanes."""
+    return np.ascontiguousarray(np.pad(rows.T, [(0, 0), (0, -len(rows) % 8)]))
 
 
 def _grid(name: str, n: int, n_dims: int) -> np.ndarray:

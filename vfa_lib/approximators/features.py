@@ -60,7 +60,7 @@ class Features(Approximator):
             return self._table
         assert states is not None and self.encoder is not None
         table = self.blank_table(len(states))
-        encode_all(self.encoder, states, table)
+        encode_all(self.encoder, states, table, self.width)
         return table
 
     def function(self, states: np.ndarray | None = None) -> Any:
@@ -142,7 +142,7 @@ def as_features(x: Any, purpose: str) -> Features:
 
 
 @jit
-def encode_all(encoder: Encoder, states: np.ndarray, table: np.ndarray) -> None:
-    """Fill a row of the table for each state."""
+def encode_all(encoder: Encoder, states: np.ndarray, table: np.ndarray, width: int) -> None:
+    """Fill the first `width` columns of a row of the table for each state."""
     for i in range(len(states)):
-        encoder.encode(states[i], table[i])
+        encoder.encode(states[i], table[i][:width])

@@ -1,7 +1,10 @@
 """Dense features with zeros added to fill whole lanes, so that no loop has a remainder."""
 
+import functools
+
 import numpy as np
 
+from ..lanes import whole_lanes
 from .features import Features, encode_all
 
 
@@ -9,7 +12,7 @@ class Padded(Features):
     """x(s), followed by features that are always 0, up to a multiple of 8."""
 
     def __init__(self, x: Features) -> None:
-        super().__init__(x.name, x.d + -x.d % 8, encoder=x.encoder, n_dims=x.n_dims)
+        super().__init__(x.name, whole_lanes(x.d), encoder=x.encoder, n_dims=x.n_dims)
         self.real = x.d
         if x.n_states:
             self.n_states, self._table = x.n_states, self.blank_table(x.n_states)
@@ -19,5 +22,8 @@ class Padded(Features):
         if states is None or self.encoder is None:
             return super().table()
         table = self.blank_table(len(states))
-        encode_all(self.encoder, states, table[:, : self.real])
+        encode_all(self.encoder, states, table, self.real)
         return table
+
+
+padded = functools.lru_cache(maxsize=4)(Padded)  # a slider asks for the same one again and again

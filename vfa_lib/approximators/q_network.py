@@ -61,7 +61,7 @@ def backward(net: QNetwork, w: np.ndarray, states: np.ndarray, gradient: np.ndar
         sum_rows(gradient[bias, :units], slope)
         if l:
             used = net.n_actions if l == len(net.layers) - 1 else units
-            transpose(net.W_T, w[first:bias, :used])
+            transpose(net.W_T, w[first:bias], used)
             matmul(net.slope[l - 1], slope[:, :used], net.W_T, net.zeros[: net.layers[l - 1, 2]])
             keep_positive(net.slope[l - 1], below)  # a unit that was off passes nothing back
 

@@ -28,7 +28,7 @@ class Tiles(NamedTuple):
         for j in range(len(s)):
             u = (s[j] - self.low[j]) * self.cells_per_unit[j]
             # A state outside the range gets the tile at the edge.
-            cell = np.uint32(min(max(0.0, u), self.part.shape[1] - 1.0))
+            cell = int(min(max(0.0, u), self.part.shape[1] - 1.0))
             if len(x) == 8:  # a loop of known length is compiled without the loop
                 for k in range(8):
                     x[k] = self.part[j, cell, k] + (x[k] if j else 0)
@@ -70,7 +70,10 @@ def tile_coding(problem: Problem, *, tilings: int, tiles: int) -> Features:
         )
     j, cell, k = np.ogrid[:n_dims, :cells, :tilings]
     part = (cell + (2 * j + 1) * k % tilings) // tilings * side ** (n_dims - 1 - j)
-    part[0] += k[0] * side**n_dims
+    if n_dims == 1:  # from left to right, so that a state's tiles are neighbours in w
+        part = part * tilings + (tilings - 1 - k)
+    else:  # one whole tiling after another
+        part[0] += k[0] * side**n_dims
     encoder = Tiles(low, cells / (high - low), part.astype(np.uint32))
     return encoded(problem, f"Tile coding, {tilings} tilings", encoder, d, n_active=tilings)
 

@@ -10,6 +10,9 @@ import numpy as np
 
 from ..approximators.features import Features
 from ..jit import jit
+from ..lanes import aligned_zeros, load
+from ..matrices import transpose
+from ..vectors import store_what_fits
 
 
 def errors_by_changes(x: Features, v: np.ndarray, mu: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -19,7 +22,7 @@ def errors_by_changes(x: Features, v: np.ndarray, mu: np.ndarray, rows: np.ndarr
     share = np.bincount(last_change, mu, len(index))
     mean = np.bincount(last_change, mu * v, len(index)) / np.where(share > 0, share, 1)
     errors = np.empty(len(rows))
-    _walk(rows, index, sign, share, mean, errors)
+    _walk(rows, index, sign, share, mean, aligned_zeros((x.d + 1, 8)), errors)
     return errors + mu @ (v - mean[last_change]) ** 2
 
 
@@ -38,11 +41,14 @@ def _walk(
     sign: np.ndarray,
     share: np.ndarray,
     mean: np.ndarray,
+    turned: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    for k in range(len(rows)):
-        value = error = 0.0
+    """Eight rows at a time, each in a lane. `turned` is room for them as columns."""
+    for k in range(0, len(rows), 8):
+        transpose(turned, rows[k : k + 8], rows.shape[1])
+        value = error = load(turned[-1], 0)  # zeros
         for j in range(len(index)):
-            value += sign[j] * rows[k, index[j]]
-            error += share[j] * (mean[j] - value) ** 2
-        out[k] = error
+            value = value + sign[j] * load(turned[index[j]], 0)
+            error = error + share[j] * (mean[j] - value) * (mean[j] - value)
+        store_what_fits(out, k, error)

@@ -198,7 +198,8 @@ def control(
     if not by_steps:
         require_episodes_end(problem, behaviour if isinstance(behaviour, np.ndarray) else None)
     waits = problem.time_limit is None and (whole_episodes or not by_steps)
-    w, rng, dynamics = first_weights(q, w0), validate.generator(seed), problem.simulator()  # type: ignore[arg-type]
+    w = first_weights(q, w0)[: q.d]  # type: ignore[arg-type]
+    rng, dynamics = validate.generator(seed), problem.simulator()
     given = as_limit(q.x.limit if limit is None else limit)
     how = Settings(
         as_step_size("alpha", alpha),

@@ -20,11 +20,14 @@ class Adam(NamedTuple):
     m: np.ndarray
     v: np.ndarray
     unfilled: np.ndarray  # β₁ᵗ and β₂ᵗ: how much of each mean is still the 0 that it began at
+    widths: np.ndarray  # how much of each row of w is more than padding
 
 
-def adam(w: np.ndarray) -> Adam:
-    """Adam before its first step, for weights shaped like w."""
-    return Adam(aligned_zeros(w.shape, np.float32), aligned_zeros(w.shape, np.float32), np.ones(2))
+def adam(w: np.ndarray, layers: np.ndarray) -> Adam:
+    """Adam before its first step, for the weights w of a QNetwork with these layers."""
+    first, bias, units = layers.T
+    m, v = aligned_zeros((2, *w.shape), np.float32)
+    return Adam(m, v, np.ones(2), np.repeat(units, bias + 1 - first))
 
 
 @helper
@@ -35,7 +38,7 @@ def descend(means: Adam, w: np.ndarray, gradient: np.ndarray, alpha: float) -> N
     root = math.sqrt(1 - means.unfilled[1])
     size, epsilon = np.float32(alpha * root / (1 - means.unfilled[0])), np.float32(EPSILON * root)
     for i in range(len(w)):
-        for j in range(0, w.shape[1], LANES):
+        for j in range(0, means.widths[i], LANES):
             g = load(gradient[i], j)
             m = BETA_1 * load(means.m[i], j) + (1 - BETA_1) * g
             v = BETA_2 * load(means.v[i], j) + (1 - BETA_2) * g * g

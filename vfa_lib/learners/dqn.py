@@ -145,7 +145,8 @@ def new_agent(
     w_minus[:] = w
     gradient, y = aligned_zeros(w.shape, np.float32), np.zeros(batch, np.float32)
     nets = q_network(*shape), q_network(*shape)
-    return Agent(*nets, w, w_minus, gradient, adam(w), y, _switch("double", double), CLIP[loss])
+    means = adam(w, nets[0].layers)
+    return Agent(*nets, w, w_minus, gradient, means, y, _switch("double", double), CLIP[loss])
 
 
 def dqn(

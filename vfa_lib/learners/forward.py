@@ -24,7 +24,7 @@ def lambda_returns(
         end += 1
     # After a termination the discount is 0. After a time limit v̂ stands in for the rest.
     later = v_hat.value(w, data.next_state[end])
-    for t in range(end, max(first, 0) - 1, -1):
+    for t in range(end, first - 1, -1):
         if lam < 1:
             later = (1 - lam) * v_hat.value(w, data.next_state[t]) + lam * later
         rho = data.rho(t)

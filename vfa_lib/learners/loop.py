@@ -10,13 +10,12 @@ from .. import validate
 from ..approximators.base import ROWS_AT_ONCE, Approximator, ValueFunction, evaluate
 from ..experience import BLOCK, NEEDS_EPISODES, NEVER, Stream
 from ..interrupts import Pace
-from ..jit import compiled, forward, jit
-from ..lanes import aligned_zeros
+from ..jit import compiled, jit
+from ..lanes import aligned_zeros, whole_lanes
 from ..transitions import Steps, Transitions
 from ..vectors import copy
 from .run import Run, snapshot_times
 from .step_size import StepSize, as_step_size
-from .traces import DelayedTrace
 
 C = TypeVar("C", bound=type)
 Data = Transitions | Stream
@@ -65,13 +64,13 @@ def _learn(
     start, stop, earlier = span
     for k in range(len(due) + 1):
         pause = due[k] if k < len(due) else stop
-        for t in forward(start, pause):
+        for t in range(start, pause):
             if not abs(rule.update(data, t, v_hat, w, alpha.at(earlier + t))) <= limit:
                 rule.settle(w)
                 return t
         if k < len(due):
             rule.settle(w)
-            copy(snapshots[k], w[: snapshots.shape[1]])
+            copy(snapshots[k], w)
         start = pause
     return stop
 
@@ -98,11 +97,11 @@ def learn(
     """
     validate.nothing_else(method, unknown)
     require_fit(data, x)
-    padded = isinstance(getattr(make_rule, "E", None), DelayedTrace)
-    alpha, w = as_step_size("alpha", alpha), first_weights(x, w0, padded)
+    alpha, wide = as_step_size("alpha", alpha), first_weights(x, w0)
+    w = wide[: x.d]
     at = snapshot_times(snapshots, data.length, x.d)
     kept = np.empty((len(at), x.d))
-    kept[0], k = w[: x.d], 1
+    kept[0], k = w, 1
     given, scale = as_limit(x.limit if limit is None else limit), 1.0
     steps_done = units_done = 0
     pace, diverged_at = Pace(max(1, min(16_384, 10**8 // (cost * x.width)))), None
@@ -117,16 +116,16 @@ def learn(
         for start, stop in pace.slices(0, len(block)):
             n = int(due.searchsorted(stop, "right"))
             span = (start, stop, steps_done)
-            reached = _learn(rule, steps, v_hat, w, alpha, span, bound, due[:n], kept[k:])
+            reached = _learn(rule, steps, v_hat, wide, alpha, span, bound, due[:n], kept[k:])
             if reached < stop:
                 kept[k + due.searchsorted(reached, "right") :] = np.nan
-                return Run(method, x, w[: x.d], kept, at, data.unit, steps_done + reached + 1)
+                return Run(method, x, w, kept, at, data.unit, steps_done + reached + 1)
             due, k = due[n:], k + n
         steps_done += len(block)
 
     if not _largest_value(v_hat, w, rows) <= bound:  # the very last updates may have done it
         kept[-1], diverged_at = np.nan, steps_done
-    return Run(method, x, w[: x.d], kept, at, data.unit, diverged_at)
+    return Run(method, x, w, kept, at, data.unit, diverged_at)
 
 
 def due_in(block: Transitions, unit: str, at: np.ndarray, done: int) -> tuple[np.ndarray, int]:
@@ -146,7 +145,8 @@ def tabulated(
         for block in data.blocks(BLOCK if isinstance(data, Stream) else NEVER, whole_episodes):
             yield block, block.steps, v_hat, x.n_states
         return
-    for block in data.blocks(max(1, min(BLOCK, ROWS_AT_ONCE // x.width)), whole_episodes):
+    size = max(1, min(BLOCK // 4, ROWS_AT_ONCE // x.width))  # the table too should fit the cache
+    for block in data.blocks(size, whole_episodes):
         steps, n = block.steps, len(block)
         # S′ is usually the next step's S, and then shares its row.
         differs = np.flatnonzero(steps.next_state[:-1] != steps.state[1:]) // x.n_dims
@@ -188,9 +188,9 @@ def require_endings(data: Data) -> None:
         raise ValueError(NEEDS_EPISODES)
 
 
-def first_weights(x: Approximator, w0: Any, padded: bool = False) -> np.ndarray:
-    """A private copy of the weights to start from; if `padded`, with zeros to fill whole lanes."""
-    w = aligned_zeros(x.d + padded * (-x.d % 8))
+def first_weights(x: Approximator, w0: Any) -> np.ndarray:
+    """A private copy of the weights to start from, and then zeros to fill whole lanes."""
+    w = aligned_zeros(whole_lanes(x.d))
     w[: x.d] = x.initial_weights() if w0 is None else validate.array("w0", w0, (x.d,))
     return w
 

@@ -85,13 +85,13 @@ class ShermanMorrison(NamedTuple):
         x.add_gradient(w, s, 1.0, u)
         x.add_gradient(w, s_next, -gamma, u)  # u = x − γx′
         multiply(uB, 0.0)
-        for i in range(len(w)):  # N rows, at O(N) each
+        for i in range(len(B)):  # N rows, at O(N) each
             BE[i] = dot(B[i], E)
             if u[i] != 0:
                 add_scaled(uB, u[i], B[i])
         gain, delta = 1 / (1 + dot(u, BE)), data.reward[t] - dot(u, w)
         add_scaled(w, gain * delta, BE)  # w ← w + kδ, where k = gain·BE
-        for i in range(len(w)):
+        for i in range(len(B)):
             add_scaled(B[i], -gain * BE[i], uB)  # B ← B − k(uᵀB)
         multiply(E, 0.0 if data.last[t] else gamma * self.lam)  # E ← γλE, for the next step
         return x.value(w, s)

@@ -12,9 +12,9 @@ import numpy as np
 
 from ..approximators.features import Features
 from ..approximators.linear import Binary, Dense
-from ..approximators.padding import Padded
+from ..approximators.padding import padded
 from ..interrupts import Pace
-from ..jit import forward, jit
+from ..jit import jit
 from ..lanes import aligned_zeros, load, store
 from ..transitions import Steps
 from ..vectors import add_scaled, multiply
@@ -35,22 +35,29 @@ class Sums(NamedTuple):
 
 @jit
 def _add_by_state(sums: Sums, data: Steps, x: Dense, lam: float, start: int, stop: int) -> None:
-    """Z[S] ← Z[S] + E and Z[S′] ← Z[S′] − γE, for eight features at a time."""
+    """Z[S] ← Z[S] + E and Z[S′] ← Z[S′] − γE, for eight features at a time.
+
+    S′ is usually the next step's S. So its term is carried over, and that row is written once.
+    """
     Z = sums.Z
     for j in range(0, len(sums.b), 8):
         E, b = load(sums.E, j), load(sums.b, j)
-        for t in forward(start, stop):
-            s, s_next = np.uint32(data.state[t]), np.uint32(data.next_state[t])  # never negative
-            gamma = data.discount[t]
+        carried, s_next = 0.0 * E, data.state[start]
+        for t in range(start, stop):
+            s, gamma = data.state[t], data.discount[t]
+            if s != s_next:
+                store(Z[s_next], j, load(Z[s_next], j) - carried)
+                carried = 0.0 * E
             E = E + load(x.x[s], j)
             if len(data.ratio):
                 E = data.ratio[t] * E
-            store(Z[s], j, load(Z[s], j) + E)
-            store(Z[s_next], j, load(Z[s_next], j) - gamma * E)
+            store(Z[s], j, load(Z[s], j) + (E - carried))
+            carried, s_next = gamma * E, data.next_state[t]
             b = b + data.reward[t] * E
             E = (0.0 if data.last[t] else gamma * lam) * E
             if j == 0:
                 sums.visits[s] += data.rho(t)
+        store(Z[s_next], j, load(Z[s_next], j) - carried)
         store(sums.E, j, E)
         store(sums.b, j, b)
 
@@ -59,7 +66,7 @@ def _add_by_state(sums: Sums, data: Steps, x: Dense, lam: float, start: int, sto
 def _add_by_feature(sums: Sums, data: Steps, x: Binary, lam: float, start: int, stop: int) -> None:
     """With few features on, E can go straight to their rows, and Z is Aᵀ itself."""
     Z, b, E, visits = sums
-    for t in forward(start, stop):
+    for t in range(start, stop):
         s, s_next, gamma, rho = data.state[t], data.next_state[t], data.discount[t], data.rho(t)
         visits[s] += rho
         if lam == 0:  # E is just ρx, and as sparse
@@ -79,7 +86,7 @@ def systems(data: Data, x: Features, lam: float, ridge: float, at: np.ndarray) -
     """Yield the equations as they stand after each number of steps, or of episodes, in `at`."""
     d, many_rows = x.d, lam > 0 and x.n_active > 2
     by_state = not x.n_active or (many_rows and 0 < (x.n_states or 0) * d <= SMALL_TABLE)
-    x, add = (Padded(x), _add_by_state) if by_state else (x, _add_by_feature)
+    x, add = (padded(x), _add_by_state) if by_state else (x, _add_by_feature)
     A, squares, b, E = np.zeros((x.d, x.d)), np.zeros(x.d), np.zeros(x.d), aligned_zeros(x.d)
     pace, done, sums = Pace(max(1, 10**6 // x.d)), 0, None
     for block, steps, v_hat, n in tabulated(data, x, False):

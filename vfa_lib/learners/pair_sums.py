@@ -8,9 +8,9 @@ import numpy as np
 from .. import validate
 from ..approximators.action_values import ActionValues, Pairs, as_action_values
 from ..approximators.features import as_features
-from ..approximators.padding import Padded
+from ..approximators.padding import padded
 from ..interrupts import Pace
-from ..jit import forward, helper, jit
+from ..jit import helper, jit
 from ..lanes import aligned_zeros
 from ..transitions import Steps, Transitions
 from .loop import Data, require_data, require_fit, tabulated
@@ -41,7 +41,7 @@ def add_outer(A: np.ndarray, scale: float, x: Pairs, s: int, a: int, s2: int, a2
 @jit
 def _add_own(A: np.ndarray, b: np.ndarray, data: Steps, x: Pairs, start: int, stop: int) -> None:
     """A ← A + x(S,A)x(S,A)ᵀ and b ← b + x(S,A)R"""
-    for t in forward(start, stop):
+    for t in range(start, stop):
         s, a = data.state[t], data.action[t]
         add_outer(A, 1.0, x, s, a, s, a)
         if data.reward[t] != 0:
@@ -54,8 +54,8 @@ def _add_next(
 ) -> None:
     """A ← A − γx(S,A)x(S′,π(S′))ᵀ where π has changed, after taking back the old action's term."""
     old, new, share = change
-    for t in forward(start, stop):
-        s_next: Any = np.uint32(data.next_state[t])  # never negative
+    for t in range(start, stop):
+        s_next = data.next_state[t]
         if new[s_next] != old[s_next]:
             s, a, gamma = data.state[t], data.action[t], data.discount[t]
             if old[s_next] != NONE:
@@ -72,7 +72,7 @@ class PairSums:
         self.data, self.ridge = data, validate.number("ridge", ridge, 0)
         self.q = q = _action_values(data, x, n_actions)
         x = as_features(q.x, "least squares")
-        self._x = x if x.n_active else Padded(x)
+        self._x = x if x.n_active else padded(x)
         d = q.d // q.x.d * self._x.d
         self._real = np.flatnonzero(np.arange(d) % self._x.d < q.x.d)
         keep = isinstance(data, Transitions) and (q.n_states or len(data) * self._x.width <= KEPT)
@@ -84,7 +84,7 @@ class PairSums:
             self.coverage.count(block.steps, block.reached)
             for span in self._pace.slices(0, len(block.data)):
                 _add_own(self._A, b, block.steps, block.q_hat, *span)
-        self._b, self._squares = b[self._real], self._unpadded().diagonal()
+        self._b, self._squares = b[self._real], self._A.reshape(q.d, -1)[range(q.d), self._real]
 
     def bootstrap(self, block: Block, new: np.ndarray, old: Any = None, share: Any = ()) -> None:
         """Count new[s′] as the next action: in place of old[s′], or with probability share[s′]."""
@@ -107,7 +107,8 @@ class PairSums:
         return self._kept or self._tabulated()
 
     def _unpadded(self) -> np.ndarray:
-        return self._A.reshape(self.q.d, -1).take(self._real, axis=1)
+        blocks = self._A.reshape(self.q.d, -1, self._x.d)
+        return np.array(blocks[:, :, : self.q.x.d]).reshape(self.q.d, -1)
 
     def _tabulated(self) -> Iterator[Block]:
         q = ActionValues(self._x, self.q.n_actions, per_pair=self.q.per_pair)

@@ -9,7 +9,8 @@ from .. import validate
 from ..approximators.features import as_approximator
 from ..experience import BLOCK, Stream
 from ..jit import jit
-from ..transitions import NO_RATIOS, Steps, Transitions
+from ..lanes import prefetch
+from ..transitions import NO_RATIOS, Steps, Transitions, blank_steps
 from .loop import Options, learn, require_fit, require_trajectories
 from .run import Run
 from .td import TD0
@@ -61,9 +62,11 @@ def leaps(data: Transitions) -> Transitions:
     time limit cut the episode and v̂ has to stand in for the rest.
     """
     steps, n = data.steps, len(data)
-    G, discount, end = np.empty(n), np.empty(n), np.empty(n, np.int64)
+    (G, discount), end = np.empty((2, n)), np.empty(n, np.int32)
     _look_back(steps, G, discount, end)
-    steps = steps._replace(reward=G, discount=discount, next_state=steps.next_state[end])
+    steps = steps._replace(
+        reward=G, discount=discount, next_state=steps.next_state.take(end, axis=0)
+    )
     return Transitions.trusted(steps._replace(ratio=NO_RATIOS), unit=data.unit)
 
 
@@ -87,11 +90,37 @@ class Replay(Stream):
         self.n_dims, self.n_states = memory.n_dims, None if memory.n_dims else memory.n_states
 
     def blocks(self, size: int, whole_episodes: bool) -> Iterator[Transitions]:
-        rng, size = validate.generator(self.seed), min(size, BLOCK)
+        rng, size = validate.generator(self.seed), min(size, BLOCK, self.length)
+        memory, room = self.memory.steps, blank_steps(size, self.n_dims)
+        room.last[:], room.terminal[:] = True, False  # each transition stands alone
         for done in range(0, self.length, size):
             drawn = rng.integers(len(self.memory), size=min(size, self.length - done))
-            columns = (c.take(drawn, axis=0) if len(c) else c for c in self.memory.steps)
-            yield Transitions.trusted(Steps(*columns), largest_reward=self.memory.largest_reward)
+            out = Steps(*(column[: len(drawn)] for column in room))
+            _gather(_as_rows(memory), drawn, _as_rows(out))
+            out = out._replace(ratio=memory.ratio[drawn]) if self.memory.off_policy else out
+            yield Transitions.trusted(out, largest_reward=self.memory.largest_reward)
+
+
+@jit
+def _gather(memory: Steps, drawn: np.ndarray, out: Steps) -> None:
+    """out[t] ← memory[drawn[t]]. A large memory is slow to reach, so each is asked for early."""
+    for t in range(len(drawn)):
+        k, soon = drawn[t], drawn[min(t + 12, len(drawn) - 1)]
+        prefetch(memory.state[soon], 0)
+        prefetch(memory.next_state[soon], 0)
+        prefetch(memory.reward, soon)
+        prefetch(memory.discount, soon)
+        out.reward[t], out.discount[t] = memory.reward[k], memory.discount[k]
+        for j in range(out.state.shape[1]):
+            out.state[t, j], out.next_state[t, j] = memory.state[k, j], memory.next_state[k, j]
+
+
+def _as_rows(steps: Steps) -> Steps:
+    """With each state as a row, even if it is one number."""
+    shape = len(steps.state), -1
+    return steps._replace(
+        state=steps.state.reshape(shape), next_state=steps.next_state.reshape(shape)
+    )
 
 
 def _stored(data: Any) -> Transitions:

@@ -25,7 +25,7 @@ class System:
 
     def __init__(self, A: np.ndarray, b: np.ndarray, squares: np.ndarray, ridge: float) -> None:
         largest = squares.max()
-        if not math.isfinite(lapack.dlange("M", A.T) + largest + abs(b).max()):
+        if not math.isfinite(sum(map(float, (A.max(), -A.min(), largest, abs(b).max())))):
             raise ValueError("The sums overflowed: x, or data's rewards or ratios, are too large.")
         self.A, self.b, self.ridge = A, b, ridge
         self._covered = squares > 0
@@ -108,7 +108,8 @@ class System:
         return values[_nonzero(values)]
 
     def _scaled(self, ridge: float) -> np.ndarray:
-        A = self.A if len(self._unit) == len(self.A) else self.A[self._covered][:, self._covered]
+        covered = self._covered
+        A = self.A if len(self._unit) == len(self.A) else self.A[np.ix_(covered, covered)]
         A = self._unit[:, None] * A * self._unit
         A.flat[:: len(A) + 1] += ridge * self._unit**2
         return A

@@ -44,9 +44,9 @@ class TDLambda(NamedTuple):
         s, s_next, gamma, E = data.state[t], data.next_state[t], data.discount[t], self.E
         value = E.value_now(v_hat, w, s)
         delta = data.reward[t] + gamma * E.value_now(v_hat, w, s_next) - value
-        E.accumulate(v_hat, w, s, 1.0)  # E ← E + ∇v̂(S)
         if data.rho(t) != 1:
             E.decay(w, data.rho(t))  # off-policy only: E ← ρE
+        E.accumulate(v_hat, w, s, data.rho(t))  # E ← E + ρ∇v̂(S)
         E.add_to(w, alpha * delta)  # w ← w + αδE
         E.decay(w, 0.0 if data.last[t] else gamma * self.lam)  # E ← γλE, for the next step
         return value

@@ -6,28 +6,23 @@ from typing import NamedTuple
 import numpy as np
 
 from ..jit import compiled, helper
+from ..series import cos_near_zero
 from .base import Problem
 
 WALL, GOAL, TOP_SPEED = -1.2, 0.5, 0.07
 TRACK_END, FALLEN = 2.4, math.radians(12)
-SERIES = tuple((-1) ** k / math.factorial(2 * k) for k in range(14))
 
 
 @helper
 def _cos(z: float) -> float:
-    """cos z. On the hill its series is right to 1e-13, and much faster than math.cos."""
-    if abs(z) > 3.6:
-        return math.cos(z)
-    y = z * z
-    even, odd = SERIES[12], SERIES[13]
-    for k in range(10, -1, -2):
-        even, odd = even * (y * y) + SERIES[k], odd * (y * y) + SERIES[k + 1]
-    return even + y * odd
+    return cos_near_zero(z) if abs(z) < 4 else math.cos(z)  # the first is quicker, on the hill
 
 
 @compiled
 class MountainCar(NamedTuple):
     """The state is (position, velocity). The actions push left, coast, and push right."""
+
+    known: np.ndarray = np.empty(0)  # during a run: the latest position, and its gravity
 
     def reset(self, rng: np.random.Generator) -> tuple[float, float]:
         return -0.6 + 0.2 * rng.random(), 0.0
@@ -36,12 +31,20 @@ class MountainCar(NamedTuple):
         self, s: tuple[float, float], a: int, rng: np.random.Generator
     ) -> tuple[tuple[float, float], float, bool]:
         x, v = s
-        v += 0.001 * (a - 1) - 0.0025 * _cos(3 * x)  # gravity is stronger than the engine
+        v += 0.001 * (a - 1) - self.gravity(x)  # gravity is stronger than the engine
         v = min(max(v, -TOP_SPEED), TOP_SPEED)
         x += v
         if x <= WALL:
             x, v = WALL, max(v, 0.0)
+        if len(self.known):  # the processor can work this out while the agent is still choosing
+            self.known[0], self.known[1] = x, self.gravity(x)
         return (x, v), -1.0, x >= GOAL
+
+    def gravity(self, x: float) -> float:
+        return self.known[1] if len(self.known) and x == self.known[0] else 0.0025 * _cos(3 * x)
+
+    def fresh(self) -> "MountainCar":
+        return MountainCar(np.full(2, np.nan))
 
 
 @compiled
