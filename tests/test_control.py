@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import vfa_lib as vfa
-from vfa_lib import interrupts
 from vfa_lib.learners import acting
+from vfa_lib.machine import interrupts
 
 CAR = vfa.mountain_car()
 TILES = vfa.tile_coding(CAR, tilings=8, tiles=8)

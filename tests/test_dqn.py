@@ -15,14 +15,14 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
 import vfa_lib as vfa
-from vfa_lib import interrupts
 from vfa_lib.approximators.q_network import initial_weights, weights_by_layer
-from vfa_lib.jit import jit
 from vfa_lib.learners.adam import adam, descend
 from vfa_lib.learners.dqn import new_agent, update
 from vfa_lib.learners.dqn_run import GreedyPolicy
 from vfa_lib.learners.replay_memory import empty_batch, empty_memory, recall, remember
-from vfa_lib.matmul import matmul
+from vfa_lib.machine import interrupts
+from vfa_lib.machine.jit import jit
+from vfa_lib.machine.matmul import matmul
 
 ACROBOT = vfa.acrobot()
 SHORT = {"steps": 700, "warmup": 20, "explore_steps": 200, "evaluate_every": None}
@@ -234,7 +234,7 @@ def test_interpreted_gives_the_same_bits():
 
 def test_the_code_for_narrower_registers_gives_the_same_bits(tmp_path):
     script = (
-        "import numba, numpy as np; from vfa_lib.matmul import matmul;"
+        "import numba, numpy as np; from vfa_lib.machine.matmul import matmul;"
         "a = np.random.default_rng(0).standard_normal((48, 48), np.float32);"
         "fast, slow = np.zeros((2, 48, 48), np.float32); matmul(slow, a[:13], a, a[0]);"
         "numba.njit(lambda out, a: matmul(out, a[:13], a, a[0]))(fast, a);"

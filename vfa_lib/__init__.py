@@ -14,7 +14,6 @@ from .exact.stability import expected_update
 from .exact.values import state_distribution, true_values
 from .experience import sample, stream
 from .experiments import sweep
-from .jit import compiled, interpreted
 from .learners.control import (
     forward_sarsa,
     greedy_gq,
@@ -34,6 +33,7 @@ from .learners.replay import replay_mc, replay_td, state_value_pairs
 from .learners.run import Run
 from .learners.step_size import decaying
 from .learners.td import td0, td_lambda, true_online_td
+from .machine.jit import compiled, interpreted
 from .problems.acrobot import acrobot
 from .problems.base import Problem
 from .problems.batch import chain_walk, inverted_pendulum, pendulum_features, policy_cycle

@@ -8,8 +8,8 @@ from numba import types
 from numba.extending import overload
 
 from . import validate
-from .interrupts import Pace
-from .jit import INLINE, jit
+from .machine.interrupts import Pace
+from .machine.jit import INLINE, jit
 from .policies import Policy, as_policy
 from .problems.base import GOES_ON, TERMINATED, Dynamics, Problem, as_problem
 from .problems.model import Model, policy_table, reachable

@@ -17,7 +17,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from . import validate
-from .interrupts import cancelled
+from .machine.interrupts import cancelled
 from .results import Results
 
 MAX_RUNS = 1_000_000

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from . import validate
-from .jit import PlainPython, compiled, is_compiled
+from .machine.jit import PlainPython, compiled, is_compiled
 from .problems.alias import Alias, alias_table
 from .problems.base import Problem
 from .problems.model import policy_table

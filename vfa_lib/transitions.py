@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import validate
-from .jit import compiled
+from .machine.jit import compiled
 
 MAX_STEPS = 50_000_000  # held in memory at once; a stream has no limit
 NO_ACTIONS, NO_RATIOS = np.empty(0, np.int32), np.empty(0)

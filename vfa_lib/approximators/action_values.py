@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import validate
-from ..jit import PlainPython, compiled, helper
+from ..machine.jit import PlainPython, compiled, helper
 from .base import MAX_WEIGHTS, Approximator
 from .features import Features, as_approximator
 

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from .. import validate
-from ..jit import jit
+from ..machine.jit import jit
 
 MAX_WEIGHTS = 20_000_000
 MAX_TABLE = 100_000_000  # numbers in one dense table of features

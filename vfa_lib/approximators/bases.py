@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import validate
-from ..jit import compiled
-from ..lanes import load
+from ..machine.jit import compiled
+from ..machine.lanes import load
+from ..machine.series import cos_of_turns, exp
+from ..machine.vectors import store_what_fits
 from ..problems.base import Problem, as_problem
-from ..series import cos_of_turns, exp
-from ..vectors import store_what_fits
 from .features import Encoder, Features
 
 MAX_SMOOTH_FEATURES = 100_000

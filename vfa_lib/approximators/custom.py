@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import validate
-from ..jit import PlainPython, compiled, is_compiled
+from ..machine.jit import PlainPython, compiled, is_compiled
 from ..problems.base import Problem, as_problem
 from .base import MAX_WEIGHTS
 from .bases import encoded

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from .. import validate
-from ..jit import jit
-from ..lanes import aligned_zeros
+from ..machine.jit import jit
+from ..machine.lanes import aligned_zeros
 from .base import MAX_TABLE, Approximator
 from .linear import Binary, Dense
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import compiled
-from ..lanes import load, store
-from ..vectors import add_at, add_scaled, dot, sum_at
+from ..machine.jit import compiled
+from ..machine.lanes import load, store
+from ..machine.vectors import add_at, add_scaled, dot, sum_at
 
 
 @compiled

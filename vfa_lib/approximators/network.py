@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import validate
-from ..jit import compiled
+from ..machine.jit import compiled
+from ..machine.vectors import add_scaled, copy, dot
 from ..problems.base import Problem
-from ..vectors import add_scaled, copy, dot
 from .base import MAX_WEIGHTS, Approximator
 from .bases import encoded, state_range
 from .features import Features, as_features

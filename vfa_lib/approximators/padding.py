@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from ..lanes import whole_lanes
+from ..machine.lanes import whole_lanes
 from .features import Features, encode_all
 
 

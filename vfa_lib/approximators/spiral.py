@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import compiled
+from ..machine.jit import compiled
 from .base import Approximator
 
 GROWTH, TURN = 0.05, math.sqrt(3) / 2

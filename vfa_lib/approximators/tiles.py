@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import validate
-from ..jit import compiled
+from ..machine.jit import compiled
 from ..problems.base import Problem, as_problem
 from .base import MAX_WEIGHTS
 from .bases import encoded, state_range

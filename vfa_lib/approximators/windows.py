@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import compiled
-from ..lanes import aligned_zeros, whole_lanes
+from ..machine.jit import compiled
+from ..machine.lanes import aligned_zeros, whole_lanes
 from .features import Features
 
 

@@ -9,10 +9,10 @@ import functools
 import numpy as np
 
 from ..approximators.features import Features
-from ..jit import jit
-from ..lanes import aligned_zeros, load
-from ..matrices import transpose
-from ..vectors import store_what_fits
+from ..machine.jit import jit
+from ..machine.lanes import aligned_zeros, load
+from ..machine.matrices import transpose
+from ..machine.vectors import store_what_fits
 
 
 def errors_by_changes(x: Features, v: np.ndarray, mu: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -18,13 +18,13 @@ from ..experience import (
     require_episodes_end,
     require_patience,
 )
-from ..interrupts import Pace
-from ..jit import FromPython, PlainPython, compiled, jit
+from ..machine.interrupts import Pace
+from ..machine.jit import FromPython, PlainPython, compiled, jit
+from ..machine.vectors import copy
 from ..policies import Uniform, as_policy
 from ..problems.base import GOES_ON, TERMINATED, Dynamics, Problem
 from ..problems.custom import PythonDynamics
 from ..transitions import MAX_STEPS, Steps, blank_steps
-from ..vectors import copy
 from .control_run import ControlRun
 from .loop import DIVERGED, as_limit, first_weights
 from .run import snapshot_times

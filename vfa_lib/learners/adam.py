@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import compiled, helper
-from ..lanes import aligned_zeros, load, sqrt, store, where_positive
-from ..matmul import LANES
+from ..machine.jit import compiled, helper
+from ..machine.lanes import aligned_zeros, load, sqrt, store, where_positive
+from ..machine.matmul import LANES
 
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
 TINY = 1e-30

@@ -11,7 +11,7 @@ import numpy as np
 from .. import validate
 from ..approximators.action_values import ActionValues, Pairs, as_action_values
 from ..approximators.features import as_features
-from ..lanes import aligned_zeros
+from ..machine.lanes import aligned_zeros
 from ..problems.base import Problem, as_problem
 from ..transitions import Steps
 from .acting import Options, control

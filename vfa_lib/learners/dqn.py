@@ -16,10 +16,10 @@ from ..approximators.q_network import (
     layer_sizes,
     q_network,
 )
-from ..interrupts import Pace
-from ..jit import compiled, helper, jit
-from ..lanes import aligned_zeros
-from ..matrices import clear, copy_rows
+from ..machine.interrupts import Pace
+from ..machine.jit import compiled, helper, jit
+from ..machine.lanes import aligned_zeros
+from ..machine.matrices import clear, copy_rows
 from ..problems.base import GOES_ON, TERMINATED, Dynamics, Problem, as_problem
 from .adam import Adam, adam, descend
 from .dqn_run import DQNRun, Greedy, GreedyPolicy

@@ -15,8 +15,8 @@ from ..approximators.q_network import (
     weights_by_layer,
 )
 from ..experience import sample
-from ..interrupts import Pace
-from ..jit import compiled, jit
+from ..machine.interrupts import Pace
+from ..machine.jit import compiled, jit
 from ..problems.base import Problem
 
 EVALUATION_LIMIT = 1000  # steps in an evaluation episode, if the problem has no time limit

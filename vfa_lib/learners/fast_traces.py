@@ -10,9 +10,9 @@ import numpy as np
 
 from ..approximators.base import ValueFunction
 from ..approximators.windows import Windows
-from ..jit import compiled, helper
-from ..lanes import load, store, total
-from ..vectors import add_scaled, dot, multiply
+from ..machine.jit import compiled, helper
+from ..machine.lanes import load, store, total
+from ..machine.vectors import add_scaled, dot, multiply
 
 SCALE, OWED = 0, 1
 RESCALE = 1e-5  # a smaller scale would start to cost digits

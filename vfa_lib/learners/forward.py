@@ -7,7 +7,7 @@ import numpy as np
 from .. import validate
 from ..approximators.base import ValueFunction
 from ..approximators.features import as_approximator
-from ..jit import helper
+from ..machine.jit import helper
 from ..transitions import Steps
 from .loop import Data, Options, learn, require_endings, require_trajectories, rule
 from .run import Run

@@ -10,10 +10,10 @@ import numpy as np
 
 from ..approximators.base import ValueFunction
 from ..approximators.features import Features, as_approximator, as_features
-from ..jit import compiled
-from ..lanes import aligned_zeros
+from ..machine.jit import compiled
+from ..machine.lanes import aligned_zeros
+from ..machine.vectors import add_scaled, dot, multiply
 from ..transitions import Steps
-from ..vectors import add_scaled, dot, multiply
 from .loop import Data, Options, learn, rule
 from .run import Run
 from .step_size import StepSize, as_step_size

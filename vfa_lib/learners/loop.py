@@ -9,11 +9,11 @@ import numpy as np
 from .. import validate
 from ..approximators.base import ROWS_AT_ONCE, Approximator, ValueFunction, evaluate
 from ..experience import BLOCK, NEEDS_EPISODES, NEVER, Stream
-from ..interrupts import Pace
-from ..jit import compiled, jit
-from ..lanes import aligned_zeros, whole_lanes
+from ..machine.interrupts import Pace
+from ..machine.jit import compiled, jit
+from ..machine.lanes import aligned_zeros, whole_lanes
+from ..machine.vectors import copy
 from ..transitions import Steps, Transitions
-from ..vectors import copy
 from .run import Run, snapshot_times
 from .step_size import StepSize, as_step_size
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import validate
 from ..approximators.action_values import GreedyPolicy, Pairs
-from ..jit import is_compiled, jit
+from ..machine.jit import is_compiled, jit
 from ..problems.model import policy_table
 from .loop import Data
 from .lspi_fit import PolicyIteration, QFit

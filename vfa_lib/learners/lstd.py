@@ -9,9 +9,9 @@ import numpy as np
 from .. import validate
 from ..approximators.features import as_features
 from ..experience import Stream
-from ..lanes import aligned_zeros
+from ..machine.lanes import aligned_zeros
+from ..machine.vectors import add_scaled, dot, multiply
 from ..transitions import Steps, Transitions
-from ..vectors import add_scaled, dot, multiply
 from .loop import Data, learn, require_fit, require_trajectories, rule
 from .lstd_sums import systems
 from .replay import leaps

@@ -13,11 +13,11 @@ import numpy as np
 from ..approximators.features import Features
 from ..approximators.linear import Binary, Dense
 from ..approximators.padding import padded
-from ..interrupts import Pace
-from ..jit import jit
-from ..lanes import aligned_zeros, load, store
+from ..machine.interrupts import Pace
+from ..machine.jit import jit
+from ..machine.lanes import aligned_zeros, load, store
+from ..machine.vectors import add_scaled, multiply
 from ..transitions import Steps
-from ..vectors import add_scaled, multiply
 from .loop import Data, due_in, tabulated
 from .system import System
 

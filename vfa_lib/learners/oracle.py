@@ -9,11 +9,11 @@ from ..approximators.base import ValueFunction
 from ..approximators.features import as_approximator
 from ..exact.errors import require_rows, weighting
 from ..exact.values import true_values
-from ..jit import jit
+from ..machine.jit import jit
+from ..machine.vectors import add_scaled, multiply
 from ..problems.alias import Alias, alias_table
 from ..problems.base import Problem
 from ..transitions import MAX_STEPS, Steps, Transitions, blank_steps
-from ..vectors import add_scaled, multiply
 from .loop import Options, learn, rule
 from .run import Run
 

@@ -9,9 +9,9 @@ from .. import validate
 from ..approximators.action_values import ActionValues, Pairs, as_action_values
 from ..approximators.features import as_features
 from ..approximators.padding import padded
-from ..interrupts import Pace
-from ..jit import helper, jit
-from ..lanes import aligned_zeros
+from ..machine.interrupts import Pace
+from ..machine.jit import helper, jit
+from ..machine.lanes import aligned_zeros
 from ..transitions import Steps, Transitions
 from .loop import Data, require_data, require_fit, tabulated
 from .lspi_fit import Coverage

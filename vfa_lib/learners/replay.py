@@ -8,8 +8,8 @@ import numpy as np
 from .. import validate
 from ..approximators.features import as_approximator
 from ..experience import BLOCK, Stream
-from ..jit import jit
-from ..lanes import prefetch
+from ..machine.jit import jit
+from ..machine.lanes import prefetch
 from ..transitions import NO_RATIOS, Steps, Transitions, blank_steps
 from .loop import Options, learn, require_fit, require_trajectories
 from .run import Run

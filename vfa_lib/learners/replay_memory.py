@@ -6,9 +6,9 @@ import numpy as np
 
 from .. import validate
 from ..approximators.q_network import put_numbers
-from ..jit import compiled, helper, jit
-from ..lanes import aligned_zeros, prefetch
-from ..matrices import padded
+from ..machine.jit import compiled, helper, jit
+from ..machine.lanes import aligned_zeros, prefetch
+from ..machine.matrices import padded
 
 MAX_NUMBERS = 500_000_000
 

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from .. import validate
-from ..jit import compiled
+from ..machine.jit import compiled
 
 
 @compiled

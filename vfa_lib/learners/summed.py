@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..approximators.base import ValueFunction
-from ..jit import compiled
+from ..machine.jit import compiled
+from ..machine.vectors import copy
 from ..transitions import Steps
-from ..vectors import copy
 from .loop import Rule, rule
 
 

@@ -12,9 +12,9 @@ from ..approximators.base import Approximator, ValueFunction
 from ..approximators.features import Features
 from ..approximators.padding import padded
 from ..approximators.windows import windows
-from ..jit import compiled
-from ..lanes import aligned_zeros, whole_lanes
-from ..vectors import add_scaled, multiply
+from ..machine.jit import compiled
+from ..machine.lanes import aligned_zeros, whole_lanes
+from ..machine.vectors import add_scaled, multiply
 from .fast_traces import DelayedTrace, LazyTrace, WindowTrace
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import compiled, helper
+from ..machine.jit import compiled, helper
 from .base import Problem
 
 GRAVITY, DT = 9.8, 0.2

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import compiled, jit
+from ..machine.jit import compiled, jit
 
 
 @compiled

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..jit import compiled, helper
-from ..series import cos_near_zero
+from ..machine.jit import compiled, helper
+from ..machine.series import cos_near_zero
 from .base import Problem
 
 WALL, GOAL, TOP_SPEED = -1.2, 0.5, 0.07

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import validate
-from ..jit import PlainPython, compiled, is_compiled
+from ..machine.jit import PlainPython, compiled, is_compiled
 from .base import TRUNCATED, Problem
 
 

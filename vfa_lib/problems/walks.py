@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import validate
-from ..jit import compiled
+from ..machine.jit import compiled
 from .base import Problem
 from .finite import finite_mdp
 from .model import MAX_OUTCOMES, Model

@@ -46,7 +46,7 @@ OPTIONS["pipeline_class"] = Pipeline
 INLINE: Any = OPTIONS | {"forceinline": True}
 # A user's methods may make arrays and use negative indices. One out of range is an IndexError.
 GUARDED = INLINE | {"_nrt": True, "boundscheck": True, "pipeline_class": None}
-PACKAGE = Path(__file__).parent
+PACKAGE = Path(__file__).parents[1]
 KEEP_UNUSED_CACHE_DAYS = 14
 
 _interpreting = ContextVar("interpreting", default=False)
@@ -220,7 +220,7 @@ def _any_plain(kinds: tuple[type, ...]) -> bool:
 
 
 def _is_users(cls: type) -> bool:
-    return cls is not tuple and not cls.__module__.startswith(f"{__package__}.")
+    return cls is not tuple and not cls.__module__.startswith(f"{PACKAGE.name}.")
 
 
 def _cached(function: Callable[..., Any], classes: tuple[type, ...]) -> Callable[..., Any]:
@@ -243,7 +243,7 @@ class _CompileNotice(event.Listener):
     said = False
 
     def on_start(self, happening: event.Event) -> None:
-        ours = str(happening.data["dispatcher"].py_func.__module__).startswith(f"{__package__}.")
+        ours = str(happening.data["dispatcher"].py_func.__module__).startswith(f"{PACKAGE.name}.")
         if ours and not self.said and "ipykernel" in sys.modules:
             self.said = True
             print(

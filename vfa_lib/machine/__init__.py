@@ -1,0 +1,1 @@
+"""How the library becomes fast machine code. Nothing here is needed to read the learners."""
