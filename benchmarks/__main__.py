@@ -16,7 +16,7 @@ sections = {
     "threads": lambda: peers.threads(options.workloads),
     "learners": learners.learners,
     "chapters": lambda: notebooks.chapters(options.chapters),
-    "sliders": lambda: notebooks.sliders(options.chapters, options.presses, bool(options.peers)),
+    "labs": lambda: notebooks.labs(options.chapters, options.presses, bool(options.peers)),
     "check": checks.checks,
     "grade": lambda: grading.grading(options.students, bool(options.peers)),
 }

@@ -1,7 +1,6 @@
 """What a student waits for in a chapter: Run All, and the sliders."""
 
 import os
-import re
 import tempfile
 import time
 from collections.abc import Iterator
@@ -13,7 +12,7 @@ import numpy as np
 from nbclient import NotebookClient
 from nbformat import NotebookNode
 
-from tools.browser import JupyterLab, Timing, jupyterlab, time_sliders
+from tools.browser import JupyterLab, Timing, jupyterlab, time_buttons, time_sliders
 from tools.notebooks import peak_memory
 
 from .measure import ROOT, table
@@ -94,45 +93,42 @@ def chapters(paths: list[Path]) -> None:
     table("Chapters", ["Chapter", *columns], rows())
 
 
-def has_live_slider(cell: NotebookNode) -> bool:
-    """Whether a cell makes a lab with a slider that does not wait for a Run button."""
-    lab = re.search(r"^@lab\(.*?^def ", cell.source, re.DOTALL | re.MULTILINE)
-    return bool(lab and re.search(r"(slider|steps)\(", lab[0]) and "slow=True" not in lab[0])
-
-
-def run_sliders(
+def run_labs(
     lab: JupyterLab, path: Path, presses: int, preamble: str = ""
-) -> tuple[list[Timing], float]:
-    """Each slider's timing, and the kernel's peak megabytes. No code after the last one is run."""
+) -> tuple[list[Timing], list[float], float]:
+    """The times of the sliders and buttons, and the kernel's peak megabytes."""
     notebook = read(path, preamble)
-    for cell in reversed(notebook.cells):
+    for cell in reversed(notebook.cells):  # no code after the last lab needs to run
         if cell.cell_type == "code":
-            if has_live_slider(cell):
+            if any("*Lab" in o.get("data", {}).get("text/markdown", "") for o in cell.outputs):
                 break
             cell.source, cell.outputs = "", []
     with lab.running(notebook) as page:
-        return time_sliders(page, presses), lab.peak_memory() / 1e6
+        return time_sliders(page, presses), time_buttons(page), lab.peak_memory() / 1e6
 
 
-def sliders(paths: list[Path], presses: int, rival: bool) -> None:
-    """Print each chapter's slowest slider, its memory, and the least advantage over `interact`."""
+def labs(paths: list[Path], presses: int, rival: bool) -> None:
+    """Print each chapter's slowest slider and button, and the least advantage over `interact`."""
 
     def worst(timings: list[Timing]) -> str:
         slowest = max(timings, key=lambda timing: timing.median)
         return f"{slowest.median:.0f} ({slowest.label})"
 
     def row(lab: JupyterLab, path: Path) -> list[Any]:
-        ours, megabytes = run_sliders(lab, path, presses)
-        larger, more = run_sliders(lab, path, min(presses, 3), TENFOLD)
-        medians, advantage = np.array([t.median for t in ours]), "–"
-        if rival:
-            theirs = [t.median for t in run_sliders(lab, path, 5, WITH_INTERACT)[0]]
-            advantage = f"{(theirs / medians).min():.1f}×"
-        usual = f"{np.median(medians):.0f}", worst(ours), f"{max(t.p95 for t in ours):.0f}"
-        return [path.stem, len(ours), *usual, advantage, worst(larger), megabytes, more]
+        ours, buttons, megabytes = run_labs(lab, path, presses)
+        larger, larger_buttons, more = run_labs(lab, path, min(presses, 3), TENFOLD)
+        sliders, medians = ["–"] * 5, np.array([t.median for t in ours])
+        if ours:
+            usual = f"{np.median(medians):.0f}", worst(ours), f"{max(t.p95 for t in ours):.0f}"
+            sliders = [*usual, "–", worst(larger)]
+        if ours and rival:
+            theirs = [t.median for t in run_labs(lab, path, 3, WITH_INTERACT)[0]]
+            sliders[3] = f"{(theirs / medians).min():.1f}×"
+        clicks = f"{max(buttons):,.0f} → {max(larger_buttons):,.0f}" if buttons else "–"
+        return [path.stem, len(ours), *sliders, clicks, f"{megabytes:,.0f} → {more:,.0f}"]
 
     columns = ["Chapter", "sliders", "typical median", "worst median", "worst 95th percentile"]
-    columns += ["least lead on interact", "worst median at 10×", "peak MB", "peak MB at 10×"]
-    paths = [path for path in paths if any(map(has_live_slider, read(path).cells))]
+    columns += ["least lead on interact", "worst median at 10×"]
+    columns += ["slowest button, 1× → 10×", "peak MB, 1× → 10×"]
     with jupyterlab() as lab:
-        table("Sliders: ms from key to pixels", columns, (row(lab, path) for path in paths))
+        table("Labs: ms from key to pixels", columns, (row(lab, path) for path in paths))

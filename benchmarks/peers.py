@@ -1,7 +1,8 @@
 """Every workload in every contender, on one core; and vfa_lib on two."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -24,7 +25,7 @@ def run(contender: str, workload: str) -> dict[str, Any]:
     """Time each variant, and report the quickest."""
     work, results = WORKLOADS[workload], []
     module = import_module(f"{__package__}.contenders.{contender}")
-    enough = 3.0 if contender in ("ours", "in_jax") or work.kind == "lspi" else 0
+    enough = 1.5 if contender in ("ours", "in_jax") or work.kind == "lspi" else 0
     for variant, job in getattr(module, work.kind)(work).items():
         first, best, (steps, scores) = best_time(job, 15, enough)
         results.append(
@@ -32,6 +33,12 @@ def run(contender: str, workload: str) -> dict[str, Any]:
             | {"scores": np.asarray(scores, float).tolist()}
         )
     return min(results, key=lambda result: result["ns"])
+
+
+def in_turns(runs: Sequence[Callable[[], Any]]) -> list[dict[str, Any]]:
+    """Each one's first result, with its best time of three turns. A machine's speed drifts."""
+    turns = [[once() for once in runs] for _ in range(3)]
+    return [each[0] | {"ns": min(r["ns"] for r in each)} for each in zip(*turns, strict=True)]
 
 
 def same(ours: list[float], theirs: list[float]) -> bool:
@@ -49,7 +56,10 @@ def peers(workloads: list[str], names: list[str]) -> None:
         for workload in workloads:
             work = WORKLOADS[workload]
             with tempfile.TemporaryDirectory() as cold:
-                ours = apart(run, "ours", workload, cores=1, NUMBA_CACHE_DIR=cold)
+                runs = [partial(apart, run, "ours", workload, cores=1, NUMBA_CACHE_DIR=cold)]
+                if "JAX" in names and find_spec("jax"):
+                    runs += [partial(apart, run, "in_jax", workload, cores=1)]
+                ours, *jax = in_turns(runs)
             score = float(np.mean(ours["scores"]))
             yield [work.title, "vfa_lib", ours["ns"], "", f"{ours['compile']:.1f}", score]
             for name in names:
@@ -59,7 +69,7 @@ def peers(workloads: list[str], names: list[str]) -> None:
                 if find_spec(package) is None:
                     yield ["", name, "not installed", "", "", ""]
                     continue
-                peer = apart(run, module, workload, cores=1)
+                peer = jax[0] if name == "JAX" else apart(run, module, workload, cores=1)
                 ratio, score = peer["ns"] / ours["ns"], float(np.mean(peer["scores"]))
                 if name == "JAX" and work.kind != "dqn":
                     ratios.append(ratio)
@@ -89,7 +99,9 @@ def threads(workloads: list[str]) -> None:
     def rows() -> Iterator[list[Any]]:
         for workload in workloads:
             if WORKLOADS[workload].seeds > 1:
-                one, two = (apart(run, "ours", workload, cores=n) for n in (1, 2))
+                one, two = in_turns(
+                    [partial(apart, run, "ours", workload, cores=n) for n in (1, 2)]
+                )
                 if one["scores"] != two["scores"]:
                     raise SystemExit(f"{workload} learned something else on two threads.")
                 yield [WORKLOADS[workload].title, f"{one['ns'] / two['ns']:.2f}×"]

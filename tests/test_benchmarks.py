@@ -3,10 +3,7 @@
 import subprocess
 import sys
 
-import pytest
-
-from benchmarks.notebooks import TENFOLD, has_live_slider, read
-from tools.notebooks import chapters
+from benchmarks.notebooks import TENFOLD
 
 SIZES = """
 import vfa_lib as vfa
@@ -30,10 +27,3 @@ def test_every_size_grows_tenfold_and_only_once():
         for preamble in ("", TENFOLD)
     )
     assert [int(size) for size in larger] == [10 * int(size) for size in usual]
-
-
-@pytest.mark.parametrize("path", chapters(), ids=lambda path: path.stem)
-def test_a_cell_with_sliders_is_recognised(path):
-    for cell in read(path).cells:
-        if cell.cell_type == "code" and "slider(" in cell.source:
-            assert has_live_slider(cell) != ("slow=True" in cell.source), cell.source

@@ -41,7 +41,7 @@ KERNEL_IS_IDLE = """() =>
 WATCH = """(handle, patience) => {
     const cell = handle.closest(".jp-Cell");
     const picture = () => cell.querySelector(".jp-OutputArea img");
-    const old = picture().src;
+    const old = picture();
     const {iopubMessage} = jupyterapp.shell.currentWidget.sessionContext.session.kernel;
     let takenUp = false, answered = false;
     const listen = (_, {header, parent_header, content}) => {
@@ -55,7 +55,7 @@ WATCH = """(handle, patience) => {
             iopubMessage.connect(listen);
             const look = () => {
                 const image = picture();
-                const isNew = answered && image?.complete && image.src !== old;
+                const isNew = answered && image?.complete && image !== old;
                 if (isNew && image.naturalWidth < 1.5 * (image.getAttribute("width") ?? Infinity))
                     resolve(performance.now() - key.timeStamp);
                 else if (performance.now() - key.timeStamp < patience) requestAnimationFrame(look);
@@ -167,11 +167,26 @@ def sliders(page: Page) -> list[tuple[str, Locator]]:
 def press(handle: Locator, patience: float = 30) -> float:
     """Move a slider one step towards its middle. Return the milliseconds to its new picture."""
     position, end = (float(handle.get_attribute(f"aria-value{x}") or 0) for x in ("now", "max"))
-    handle.evaluate("el => { el.closest('.jp-OutputArea').scrollIntoView(); el.focus() }")
-    handle.page.wait_for_timeout(300)
-    handle.evaluate(WATCH, patience * 1000)
-    handle.page.keyboard.press("ArrowRight" if position <= end / 2 else "ArrowLeft")
-    return handle.page.evaluate("window.moved")
+    return _time_key(handle, "ArrowRight" if position <= end / 2 else "ArrowLeft", patience)
+
+
+def _time_key(control: Locator, key: str, patience: float) -> float:
+    control.evaluate("el => { el.closest('.jp-OutputArea').scrollIntoView(); el.focus() }")
+    control.page.wait_for_timeout(300)
+    control.evaluate(WATCH, patience * 1000)
+    control.page.keyboard.press(key)
+    return control.page.evaluate("window.moved")
+
+
+def time_buttons(page: Page) -> list[float]:
+    """The milliseconds to the first picture from each lab's Run button, or from its other ones."""
+    times = []
+    for lab in page.locator(".vfa-lab").all():
+        run = lab.locator("button", has_text="Run")
+        others = lab.locator("button:not(.mod-active):not(.mod-primary)")
+        for button in [run] if lab.locator(".progress").count() else others.all()[:3]:
+            times.append(_time_key(button, "Enter", 120))
+    return times
 
 
 def time_sliders(page: Page, presses: int) -> list[Timing]:
