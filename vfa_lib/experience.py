@@ -12,7 +12,7 @@ from .machine.interrupts import Pace
 from .machine.jit import INLINE, jit
 from .policies import Policy, as_policy
 from .problems.base import GOES_ON, TERMINATED, Dynamics, Problem, as_problem
-from .problems.model import Model, policy_table, reachable
+from .problems.model import Model, policy_table, ratios, reachable
 from .transitions import MAX_STEPS, Steps, Transitions, blank_steps
 
 BLOCK = 96_000  # a stream's steps at a time: few calls from Python, and yet within the cache
@@ -234,5 +234,4 @@ def _ratios(problem: Problem, policy: Any, target: Any) -> np.ndarray:
         raise ValueError("target needs a finite problem. Otherwise give Transitions the ratio.")
     b = policy_table(policy, problem.n_states, problem.n_actions)
     pi = policy_table(target, problem.n_states, problem.n_actions, "target")
-    validate.require("target", pi, (pi == 0) | (b > 0), "take only actions that policy may take")
-    return np.divide(pi, b, out=np.zeros_like(pi), where=b > 0)
+    return ratios(pi, b, "target", "policy")

@@ -8,7 +8,7 @@ import numpy as np
 from .. import validate
 from ..approximators.features import Features, as_features
 from ..problems.base import Problem
-from ..problems.model import Chain, policy_table
+from ..problems.model import Chain, policy_table, ratios
 from .errors import MAX_EXACT_FEATURES, best_fit, msve, orthonormal, require_rows
 from .solve import solve
 from .values import occupancy, state_distribution, visits
@@ -125,6 +125,5 @@ def _chains(problem: Problem, policy: Any, behaviour: Any) -> tuple[Chain, Chain
     if behaviour is not None:
         shape = problem.model.n_states, problem.n_actions
         pi, acting = policy_table(policy, *shape), policy_table(behaviour, *shape, "behaviour")
-        covered = (pi == 0) | (acting > 0)
-        validate.require("policy", pi, covered, "take only actions that behaviour may take")
+        ratios(pi, acting, "policy", "behaviour")  # for its check
     return chain, chain if behaviour is None else problem.model.chain(behaviour, "behaviour")

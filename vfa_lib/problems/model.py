@@ -87,6 +87,12 @@ def policy_table(policy: Any, n_states: int, n_actions: int, name: str = "policy
     return 1.0 * (validate.indices(name, given, n_actions)[:, None] == np.arange(n_actions))
 
 
+def ratios(pi: np.ndarray, b: np.ndarray, pi_name: str, b_name: str) -> np.ndarray:
+    """ρ[s, a] = π(a|s)/b(a|s), after checking that b may take every action that π does."""
+    validate.require(pi_name, pi, (pi == 0) | (b > 0), f"take only actions that {b_name} may take")
+    return np.divide(pi, b, out=np.zeros_like(pi), where=b > 0)
+
+
 def reachable(P: Any, sources: np.ndarray) -> np.ndarray:
     """Which states some path reaches from the states marked in `sources`."""
     from scipy.sparse.csgraph import dijkstra
