@@ -9,7 +9,7 @@ import vfa_lib as vfa
 
 from .measure import best_time, figure, table
 
-STEPS = 50_000
+STEPS = 100_000
 WALK, CAR = vfa.random_walk(), vfa.mountain_car(time_limit=1000)
 SMALL: dict[str, Any] = {"alpha": 1e-5}  # so that no run ends early by diverging
 TRACED = SMALL | {"lam": 0.8}

@@ -1,4 +1,4 @@
-"""The benchmarks' "ten times the size" is ten times, and they leave no slider out."""
+"""The benchmarks' "ten times the size" is ten times."""
 
 import subprocess
 import sys
