@@ -16,6 +16,7 @@ from .problems.model import Model, policy_table, ratios, reachable
 from .transitions import MAX_STEPS, Steps, Transitions, blank_steps
 
 BLOCK = 96_000  # a stream's steps at a time: few calls from Python, and yet within the cache
+FIRST_GUESS = 32_000  # at the steps in a sample of episodes
 NEVER = 2**62
 LONGEST_EPISODE = 1_000_000
 NEEDS_EPISODES = (
@@ -113,7 +114,7 @@ class Stream:
         steps_left, episodes_left = (self.length, NEVER) if by_steps else (NEVER, self.length)
         settings = (problem.n_actions, problem.gamma, problem.time_limit or NEVER, size - 1)
         progress = (problem.blank_state, 0, episodes_left, 0.0)
-        room = min(size + size // 4, steps_left, MAX_STEPS if by_steps else 2 * BLOCK)
+        room = min(size + size // 4, steps_left) if by_steps or size < NEVER else FIRST_GUESS
         out, n = blank_steps(room, self.n_dims, problem.n_actions > 1), 0
         while True:
             for start, stop in pace.slices(n, min(len(out.reward), steps_left)):
@@ -126,6 +127,8 @@ class Stream:
             if not finished and (n < size or (whole_episodes and age > 0)):
                 out = self._enlarged(out, size, steps_left, episodes_left)
                 continue
+            if size == NEVER and n < len(out.reward) // 2:  # a sample must not hold on to the rest
+                out = self._moved(out, n)
             out.last[n - 1] |= finished
             yield self._finished(Steps(*(column[:n] for column in out)), largest_reward)
             if finished:
@@ -142,10 +145,13 @@ class Stream:
                 f"{self.unit}={self.length:,} needs more than {MAX_STEPS:,} steps in memory. "
                 "Use vfa.stream, and give the problem a time limit if its episodes are that long."
             )
-        larger = blank_steps(min(room, steps_left, MAX_STEPS), self.n_dims, len(out.action) > 0)
-        for new, old in zip(larger, out, strict=True):
-            new[: len(old)] = old
-        return larger
+        return self._moved(out, min(room, steps_left, MAX_STEPS))
+
+    def _moved(self, out: Steps, room: int) -> Steps:
+        moved = blank_steps(room, self.n_dims, len(out.action) > 0)
+        for new, old in zip(moved, out, strict=True):
+            new[: len(old)] = old[:room]
+        return moved
 
     def _finished(self, steps: Steps, largest_reward: float) -> Transitions:
         if self.ratios is not None:

@@ -105,7 +105,7 @@ def _wait(futures: Sequence[Future[Any]], done: Callable[[], int], n: int, progr
             for future in finished:
                 future.result()
             if bar is None and progress and time.monotonic() - began > QUIET_SECONDS:
-                from tqdm import tqdm
+                from tqdm.auto import tqdm  # in a notebook, a widget that leaves nothing behind
 
                 bar = cleanup.enter_context(tqdm(total=n, initial=done(), unit="run", leave=False))
             if bar is not None:

@@ -48,7 +48,7 @@ class Results(NDArrayOperatorsMixin):
         """The picture that `plots.study` makes, on Matplotlib's `ax` if one is given."""
         from .plots import study  # here, so that a sweep never waits for Matplotlib to load
 
-        panel = study(title or repr(self), self, **options)
+        panel = study(title or self._outline(), self, **options)
         return panel if ax is None else panel.draw(ax)
 
     def _position(self, name: str) -> int:
@@ -73,6 +73,11 @@ class Results(NDArrayOperatorsMixin):
         return len(self.values)
 
     def __repr__(self) -> str:
+        if not self.shape or self.values.dtype == object or self.values.size > 60:
+            return self._outline()
+        return f"{self._outline()}\n{np.array2string(self.values, precision=4)}"
+
+    def _outline(self) -> str:
         sizes = [f"{name} ({len(values)})" for name, values in self.axes.items()]
         sizes += [f"{n} values" for n in self.shape[len(self.axes) :]]
         return f"Results: {' × '.join(sizes) or self.values}"

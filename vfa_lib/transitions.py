@@ -59,7 +59,8 @@ class Transitions:
 
     `discount` is γ, or 0 where the episode terminates. `last` is true wherever an episode ends,
     by termination or by a time limit, and at the end of the data. States are whole numbers from
-    0, or rows of real numbers. After a termination any valid `next_state` will do.
+    0, or rows of real numbers. After a termination any valid `next_state` will do. A task
+    that never ends may give just `discount=γ, last=False`.
     """
 
     state = _column("state", "S")
@@ -94,9 +95,15 @@ class Transitions:
             state = validate.indices("state", state, 2**31 - 1)
             next_state = validate.indices("next_state", next_state, 2**31 - 1)
         reward = validate.array("reward", reward, (n,))
-        discount = validate.array("discount", discount, (n,))
+        last = np.full(n, validate.indices("last", last, 2, (n,), ()), bool)
+        discount = validate.array("discount", discount, (n,), ())
+        if discount.ndim == 0 and discount > 0 and last.any():
+            raise ValueError(
+                "discount must be an array where episodes end, to tell a termination (0) from a "
+                "time limit (γ). Give gamma * (1 - terminated)."
+            )
         validate.require("discount", discount, (discount >= 0) & (discount <= 1), "be in [0, 1]")
-        last = validate.indices("last", last, 2, (n,)).astype(bool)
+        discount = np.full(n, discount)
         terminal = discount == 0 if discount.any() else last.copy()
         last |= terminal
         last[-1] = True

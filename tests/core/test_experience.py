@@ -67,3 +67,11 @@ def test_a_termination_ends_the_episode_even_if_last_is_not_set():
         state=[0, 1, 0], reward=[1, 2, 4], discount=[1, 0, 1], next_state=[1, 1, 1], last=[0, 0, 0]
     )
     assert (list(data.lengths), list(data.returns)) == ([2, 1], [3, 4])
+
+
+def test_one_discount_serves_only_where_no_episode_ends():
+    laps = {"state": [0, 1], "reward": [1, 0], "next_state": [1, 0]}
+    data = vfa.Transitions(**laps, discount=0.5, last=False)
+    assert vfa.lstd(data, np.eye(2)).w == pytest.approx([4 / 3, 2 / 3])
+    with pytest.raises(ValueError, match="discount must be an array where episodes end"):
+        vfa.Transitions(**laps, discount=0.5, last=[False, True])

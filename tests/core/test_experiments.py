@@ -81,3 +81,8 @@ def test_an_interrupt_stops_a_run_that_would_take_hours(in_a_sweep):
         vfa.sweep(endless, seeds=9, threads=2) if in_a_sweep else endless(0)
     for _ in range(2 if in_a_sweep else 1):
         assert ended.acquire(timeout=60)
+
+
+def test_results_show_their_numbers():
+    results = vfa.sweep(lambda seed, k: k * seed, seeds=2, k=[1, 3])
+    assert repr(results.mean("seed")) == "Results: k (2)\n[0.5 1.5]"

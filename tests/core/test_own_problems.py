@@ -133,3 +133,9 @@ def test_unsuitable_environments_are_named():
         vfa.from_gymnasium(gymnasium.make("Blackjack-v1"), gamma=0.9)
     with pytest.raises(ValueError, match="low= and high="):
         vfa.fourier(vfa.from_gymnasium(gymnasium.make("CartPole-v1"), gamma=0.9), order=1)
+
+
+def test_a_bare_number_is_not_a_continuous_state():
+    functions = {"reset": lambda rng: 0.5, "step": lambda s, a, rng: (s + 0.1, 0, False)}
+    with pytest.raises(ValueError, match=r"reset's state must be a tuple, such as \(0.5,\)"):
+        vfa.sample(vfa.problem(**functions, gamma=0.9, low=0, high=1), steps=3)

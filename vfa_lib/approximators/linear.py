@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..machine.jit import compiled
-from ..machine.lanes import load, store
-from ..machine.vectors import add_at, add_scaled, dot, sum_at
+from ..machine.vectors import add_at, add_product, add_scaled, dot, sum_at
 
 
 @compiled
@@ -22,11 +21,8 @@ class Dense(NamedTuple):
         add_scaled(out, scale, self.x[s])
 
     def add_outer(self, s: int, s2: int, scale: float, out: np.ndarray, first: int) -> None:
-        """out ← out + scale·x(s)x(s2)ᵀ, from column `first` on. x must fill whole lanes."""
-        for j in range(0, self.x.shape[1], 8):
-            lanes = scale * load(self.x[s2], j)
-            for i in range(len(out)):
-                store(out[i], first + j, load(out[i], first + j) + self.x[s, i] * lanes)
+        """out ← out + scale·x(s)x(s2)ᵀ, from column `first` on. For least squares."""
+        add_product(out, first, scale, self.x[s], self.x[s2])
 
 
 @compiled

@@ -29,6 +29,7 @@ class QNetwork(NamedTuple):
     n_actions: int
     one_hot: bool  # whether a state is a number, which switches on one input
     q: np.ndarray  # h[-1], whose first columns are the actions
+    q_slope: np.ndarray  # slope[-1], which is ∂L/∂q̂
     x: np.ndarray  # (batch, inputs)
     h: np.ndarray  # (layers, batch, units): each layer's output, ending with q̂
     slope: np.ndarray  # ∂L/∂h
@@ -39,31 +40,46 @@ class QNetwork(NamedTuple):
 @subroutine
 def forward(net: QNetwork, w: np.ndarray, states: np.ndarray) -> None:
     """net.q[i, a] ← q̂(states[i], a, w)"""
-    if net.one_hot:
+    below = states
+    if net.one_hot:  # a numbered state switches on one input of its own
         _switch_on(net.x, states)
-    below = net.x if net.one_hot else states
+        below = net.x
     for l in range(len(net.layers)):
-        first, bias, units = net.layers[l, 0], net.layers[l, 1], net.layers[l, 2]
+        W, b = layer(net, w, l)
         h = net.h[l]
-        matmul(h, below[:, : bias - first], w[first:bias], w[bias, :units])  # h = below·W + b
-        if l < len(net.layers) - 1:
-            keep_positive(h, h)  # ReLU
+        matmul(h, below[:, : len(W)], W, b)  # h = below·W + b
+        if l < len(net.layers) - 1:  # the last h is q̂ itself
+            relu(h)
         below = h
 
 
 @subroutine
 def backward(net: QNetwork, w: np.ndarray, states: np.ndarray, gradient: np.ndarray) -> None:
-    """Backpropagation: from ∂L/∂q̂ in net.slope[-1], for the last `forward`, to ∂L/∂w."""
+    """Backpropagation: from ∂L/∂q̂ in net.q_slope, for the last `forward`, to ∂L/∂w."""
     for l in range(len(net.layers) - 1, -1, -1):
-        first, bias, units = net.layers[l, 0], net.layers[l, 1], net.layers[l, 2]
+        W, b = layer(net, w, l)
+        dW, db = layer(net, gradient, l)
         below, slope = net.h[l - 1] if l else net.x if net.one_hot else states, net.slope[l]
-        matmul(gradient[first:bias], below[:, : bias - first].T, slope, net.zeros[:units])
-        sum_rows(gradient[bias, :units], slope)
+        matmul(dW, below[:, : len(W)].T, slope, net.zeros[: len(b)])
+        sum_rows(db, slope)
         if l:
-            used = net.n_actions if l == len(net.layers) - 1 else units
-            transpose(net.W_T, w[first:bias], used)
+            used = net.n_actions if l == len(net.layers) - 1 else len(b)
+            transpose(net.W_T, W, used)
             matmul(net.slope[l - 1], slope[:, :used], net.W_T, net.zeros[: net.layers[l - 1, 2]])
             keep_positive(net.slope[l - 1], below)  # a unit that was off passes nothing back
+
+
+@helper
+def layer(net: QNetwork, w: np.ndarray, l: int) -> tuple[np.ndarray, np.ndarray]:
+    """The parts of w that are layer l's W and b."""
+    first, bias, units = net.layers[l, 0], net.layers[l, 1], net.layers[l, 2]
+    return w[first:bias], w[bias, :units]
+
+
+@helper
+def relu(h: np.ndarray) -> None:
+    """h ← max(0, h)"""
+    keep_positive(h, h)
 
 
 @helper
@@ -120,8 +136,8 @@ def q_network(sizes: tuple[int, ...], one_hot: bool, batch: int) -> QNetwork:
     layers = np.column_stack([ends[:-1], ends[1:] - 1, [padded(n) for n in sizes[1:]]])
     each = (len(layers), batch, width)
     shapes = (batch, sizes[0] if one_hot else 0), each, each, (width, width), width
-    x, h, *rest = (aligned_zeros(shape, np.float32) for shape in shapes)
-    return QNetwork(layers, sizes[-1], one_hot, h[-1], x, h, *rest)
+    x, h, slope, *rest = (aligned_zeros(shape, np.float32) for shape in shapes)
+    return QNetwork(layers, sizes[-1], one_hot, h[-1], slope[-1], x, h, slope, *rest)
 
 
 def initial_weights(sizes: tuple[int, ...], rng: np.random.Generator) -> np.ndarray:
@@ -136,7 +152,7 @@ def initial_weights(sizes: tuple[int, ...], rng: np.random.Generator) -> np.ndar
 def weights_by_layer(sizes: tuple[int, ...], w: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
     """Views of each layer's W, of shape (inputs, units), and b."""
     layers = []
-    for inputs, units in pairwise(sizes):
-        layers.append((w[:inputs, :units], w[inputs, :units]))
-        w = w[inputs + 1 :]
+    for n, units in pairwise(sizes):
+        layers.append((w[:n, :units], w[n, :units]))
+        w = w[n + 1 :]
     return layers

@@ -6,6 +6,7 @@ import numpy as np
 
 from .. import validate
 from ..machine.jit import compiled
+from ..machine.lowering import rarely
 from ..problems.base import Problem, as_problem
 from .base import MAX_WEIGHTS
 from .bases import encoded, state_range
@@ -25,10 +26,12 @@ class Tiles(NamedTuple):
     part: np.ndarray
 
     def encode(self, s: Any, x: np.ndarray) -> None:
+        n_cells = self.part.shape[1]
         for j in range(len(s)):
             u = (s[j] - self.low[j]) * self.cells_per_unit[j]
-            # A state outside the range gets the tile at the edge.
-            cell = int(min(max(0.0, u), self.part.shape[1] - 1.0))
+            if rarely(not (u >= 0) & (u < n_cells)):  # outside the range: the tile at the edge
+                u = n_cells - 1.0 if u > 0 else 0.0
+            cell = int(u)
             if len(x) == 8:  # a loop of known length is compiled without the loop
                 for k in range(8):
                     x[k] = self.part[j, cell, k] + (x[k] if j else 0)

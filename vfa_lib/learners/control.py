@@ -25,7 +25,7 @@ from .traces import is_binary, new_trace
 
 @rule
 class Sarsa(NamedTuple):
-    """TD(λ) on pairs. At λ = 0 the trace is only ∇q̂(S,A), and TD(0) gets there sooner."""
+    """TD(λ) on pairs. At λ = 0 the trace is only ∇q̂(S,A), and plain TD(0) is cheaper."""
 
     one_step: TD0
     backward: TDLambda

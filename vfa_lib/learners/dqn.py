@@ -19,7 +19,7 @@ from ..approximators.q_network import (
 from ..machine.interrupts import Pace
 from ..machine.jit import compiled, helper, jit
 from ..machine.lanes import aligned_zeros
-from ..machine.matrices import clear, copy_rows
+from ..machine.matrices import clear_rows, copy_rows
 from ..problems.base import GOES_ON, TERMINATED, Dynamics, Problem, as_problem
 from .adam import Adam, adam, descend
 from .dqn_run import DQNRun, Greedy, GreedyPolicy
@@ -41,7 +41,7 @@ class Agent(NamedTuple):
     w: np.ndarray
     w_minus: np.ndarray  # without fixed targets, this is w itself
     gradient: np.ndarray
-    means: Adam
+    adam: Adam
     y: np.ndarray  # a target for each transition of a batch
     double: bool
     clip: float
@@ -74,18 +74,32 @@ def set_targets(agent: Agent, batch: Batch) -> None:
 
 @jit
 def update(agent: Agent, batch: Batch, alpha: float) -> float:
-    """One step down L(w) = mean of (y − q̂(S, A, w))². Returns the largest |q̂| that it met."""
+    """One step down L(w) = mean of (y − q̂(S, A, w))²."""
     set_targets(agent, batch)  # plain numbers from here on, so no gradient flows through them
     forward(agent.online, agent.w, batch.state)
-    y, q, slope, largest = agent.y, agent.online.q, agent.online.slope[-1], 0.0
-    clear(slope)  # the loss does not depend on the actions that were not taken
+    y, q, slope = agent.y, agent.online.q, agent.online.q_slope
+    clear_rows(slope)  # the loss does not depend on the actions that were not taken
     for i in range(len(y)):
         a = batch.action[i]
-        delta = np.float64(y[i] - q[i, a])
-        slope[i, a] = -2 * min(max(delta, -agent.clip), agent.clip) / len(y)  # ∂L/∂q̂
-        largest = max(largest, abs(q[i, a])) if math.isfinite(delta) else math.inf
+        delta = y[i] - q[i, a]
+        slope[i, a] = -2 * clipped(delta, agent.clip) / len(y)  # ∂L/∂q̂
     backward(agent.online, agent.w, batch.state, agent.gradient)
-    descend(agent.means, agent.w, agent.gradient, alpha)
+    descend(agent.adam, agent.w, agent.gradient, alpha)
+    return _largest_q(agent, batch)  # for the loop to watch
+
+
+@helper
+def clipped(delta: float, clip: float) -> float:
+    """δ, but no further from 0 than `clip`."""
+    return min(max(np.float64(delta), -clip), clip)
+
+
+@helper
+def _largest_q(agent: Agent, batch: Batch) -> float:
+    largest = 0.0
+    for i in range(len(agent.y)):
+        q = agent.online.q[i, batch.action[i]]
+        largest = max(largest, abs(q)) if math.isfinite(agent.y[i] - q) else math.inf
     return largest
 
 

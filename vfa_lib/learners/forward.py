@@ -27,8 +27,9 @@ def lambda_returns(
     for t in range(end, first - 1, -1):
         if lam < 1:
             later = (1 - lam) * v_hat.value(w, data.next_state[t]) + lam * later
-        rho = data.rho(t)
-        G[t] = later = rho * data.reward[t] + rho * data.discount[t] * later
+        reward, gamma = data.rho(t) * data.reward[t], data.rho(t) * data.discount[t]
+        later = reward + gamma * later
+        G[t] = later
 
 
 @rule

@@ -12,7 +12,7 @@ from ..approximators.base import ValueFunction
 from ..approximators.features import Features, as_approximator, as_features
 from ..machine.jit import compiled
 from ..machine.lanes import aligned_zeros
-from ..machine.vectors import add_scaled, dot, multiply
+from ..machine.vectors import add_scaled, clear, dot
 from ..transitions import Steps
 from .loop import Data, Options, learn, rule
 from .run import Run
@@ -26,8 +26,8 @@ class SecondStepSize(NamedTuple):
     schedule: StepSize
     updates: np.ndarray
 
-    def advance_clock(self) -> float:
-        """β for this update."""
+    def now(self) -> float:
+        """β for this update. Each call moves the schedule on by one."""
         self.updates[0] += 1
         return self.schedule.at(self.updates[0] - 1)
 
@@ -48,7 +48,7 @@ class GTD2(NamedTuple):
         self, data: Steps, t: int, v_hat: ValueFunction, w: np.ndarray, alpha: float
     ) -> float:
         s, s_next, gamma, rho = data.state[t], data.next_state[t], data.discount[t], data.rho(t)
-        h, beta = self.h, self.beta.advance_clock()
+        h, beta = self.h, self.beta.now()
         value, hx = v_hat.value(w, s), v_hat.value(h, s)
         delta = data.reward[t] + gamma * v_hat.value(w, s_next) - value
         v_hat.add_gradient(w, s, alpha * rho * hx, w)
@@ -68,7 +68,7 @@ class TDC(NamedTuple):
         self, data: Steps, t: int, v_hat: ValueFunction, w: np.ndarray, alpha: float
     ) -> float:
         s, s_next, gamma, rho = data.state[t], data.next_state[t], data.discount[t], data.rho(t)
-        h, beta = self.h, self.beta.advance_clock()
+        h, beta = self.h, self.beta.now()
         value, hx = v_hat.value(w, s), v_hat.value(h, s)
         delta = data.reward[t] + gamma * v_hat.value(w, s_next) - value
         v_hat.add_gradient(w, s, alpha * rho * delta, w)  # TD(0)
@@ -89,9 +89,9 @@ class NonlinearTDC(NamedTuple):
 
     def update(self, data: Steps, t: int, v_hat: Any, w: np.ndarray, alpha: float) -> float:
         s, s_next, gamma, rho = data.state[t], data.next_state[t], data.discount[t], data.rho(t)
-        h, beta, x, direction = self.h, self.beta.advance_clock(), self.x, self.direction
-        multiply(x, 0.0)
-        multiply(direction, 0.0)
+        h, beta, x, direction = self.h, self.beta.now(), self.x, self.direction
+        clear(x)
+        clear(direction)
         v_hat.add_gradient(w, s, 1.0, x)
         value, hx = v_hat.value(w, s), dot(h, x)
         delta = data.reward[t] + gamma * v_hat.value(w, s_next) - value

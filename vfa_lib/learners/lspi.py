@@ -62,37 +62,56 @@ def lspi(
     array. Ties go to the first action. Give `n_actions` if logged data may lack the last one.
     """
     iterations = validate.count("iterations", iterations, 1, 10_000)
-    sums = PairSums(data, x, n_actions, ridge)
-    weights = [np.zeros(sums.q.d) if w0 is None else validate.array("w0", w0, (sums.q.d,))]
-    policies: list[bytes] = []
-    actions: dict[int, np.ndarray] = {}
-    while (policy := _improve(sums, weights[-1], actions)) not in policies:
-        if len(policies) == iterations:
-            break
-        policies.append(policy)
-        system = sums.system()
-        weights.append(system.w)
-    period = len(policies) - policies.index(policy) if policy in policies else 0
-    fit = PolicyIteration(system, sums.coverage, np.array(weights), period)
+    sums = GreedySums(data, x, n_actions, ridge)
+    w = np.zeros(sums.q.d) if w0 is None else validate.array("w0", w0, (sums.q.d,))
+    weights, (*earlier, last) = policy_iteration(sums, w, iterations)
+    period = len(earlier) - earlier.index(last) if last in earlier else 0
+    fit = PolicyIteration(sums.solved, sums.coverage, np.array(weights), period)
     sound(fit.alarms)
     return fit
 
 
-def _improve(sums: PairSums, w: np.ndarray, actions: dict[int, np.ndarray]) -> bytes:
-    """Make A that of the greedy policy, and return a fingerprint of that policy.
+def policy_iteration(sums: "GreedySums", w: np.ndarray, iterations: int) -> tuple[list, list]:
+    """Improve and evaluate, until a policy comes up again. Return every w and every policy."""
+    weights, policies = [w], [sums.improve(w)]
+    for _ in range(iterations):
+        w = sums.evaluate()  # w ← LSTDQ(D, π)
+        policy = sums.improve(w)  # π(s) ← argmax q̂(s, a, w)
+        weights.append(w)
+        policies.append(policy)
+        if policy in policies[:-1]:
+            break
+    return weights, policies
 
-    Only the samples whose next action has changed are visited, and they soon grow few.
-    """
-    w, fingerprint = sums.padded(w), hashlib.sha1(usedforsecurity=False)
-    for k, block in enumerate(sums.blocks()):
-        new, tie = np.zeros(len(block.reached), np.int16), TIE * block.data.largest_reward
-        if w.any():
-            _choose(block.q_hat, sums.q.n_actions, w, block.reached, tie, new)
-        if k not in actions or (new != actions[k]).any():
-            sums.bootstrap(block, new, actions.get(k))
-        actions[k] = new
-        fingerprint.update(new.data)
-    return fingerprint.digest()
+
+class GreedySums(PairSums):
+    """LSTDQ's sums, kept up to date for a greedy policy that changes."""
+
+    def __init__(self, data: Data, x: Any, n_actions: int | None, ridge: float) -> None:
+        super().__init__(data, x, n_actions, ridge)
+        self._actions: dict[int, np.ndarray] = {}  # for each block, in each state that it reaches
+
+    def improve(self, w: np.ndarray) -> bytes:
+        """Make A that of the greedy policy, and return a fingerprint of that policy.
+
+        Only the samples whose next action has changed are visited, and they soon grow few.
+        """
+        w, fingerprint = self.padded(w), hashlib.sha1(usedforsecurity=False)
+        for k, block in enumerate(self.blocks()):
+            old, new = self._actions.get(k), np.zeros(len(block.reached), np.int16)
+            if w.any():
+                tie = TIE * block.data.largest_reward
+                _choose(block.q_hat, self.q.n_actions, w, block.reached, tie, new)
+            if old is None or (new != old).any():
+                self.bootstrap(block, new, old)
+            self._actions[k] = new
+            fingerprint.update(new.data)
+        return fingerprint.digest()
+
+    def evaluate(self) -> np.ndarray:
+        """The weights of that policy's q̂."""
+        self.solved = self.system()
+        return self.solved.w
 
 
 @jit

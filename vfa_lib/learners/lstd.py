@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import validate
+from ..approximators.base import ValueFunction
 from ..approximators.features import as_features
 from ..experience import Stream
 from ..machine.lanes import aligned_zeros
-from ..machine.vectors import add_scaled, dot, multiply
+from ..machine.vectors import add_scaled, clear, dot, multiply
 from ..transitions import Steps, Transitions
 from .loop import Data, learn, require_fit, require_trajectories, rule
 from .lstd_sums import systems
@@ -74,17 +75,22 @@ class ShermanMorrison(NamedTuple):
 
     lam: float
     B: np.ndarray
-    room: np.ndarray
+    E: np.ndarray
+    u: np.ndarray  # these three are only room to work in
+    BE: np.ndarray
+    uB: np.ndarray
 
-    def update(self, data: Steps, t: int, x: Any, w: np.ndarray, alpha: float) -> float:
-        s, s_next, gamma, B = data.state[t], data.next_state[t], data.discount[t], self.B
-        E, u, BE, uB = self.room[0], self.room[1], self.room[2], self.room[3]
-        x.add_gradient(w, s, 1.0, E)  # E ← E + x
+    def update(
+        self, data: Steps, t: int, v_hat: ValueFunction, w: np.ndarray, alpha: float
+    ) -> float:
+        s, s_next, gamma = data.state[t], data.next_state[t], data.discount[t]
+        lam, B, E, u, BE, uB = self  # α is not needed: k takes its place
+        v_hat.add_gradient(w, s, 1.0, E)  # E ← E + x
         multiply(E, data.rho(t))  # off-policy only: E ← ρE
-        multiply(u, 0.0)
-        x.add_gradient(w, s, 1.0, u)
-        x.add_gradient(w, s_next, -gamma, u)  # u = x − γx′
-        multiply(uB, 0.0)
+        clear(u)
+        v_hat.add_gradient(w, s, 1.0, u)
+        v_hat.add_gradient(w, s_next, -gamma, u)  # u = x − γx′
+        clear(uB)
         for i in range(len(B)):  # N rows, at O(N) each
             BE[i] = dot(B[i], E)
             if u[i] != 0:
@@ -93,8 +99,8 @@ class ShermanMorrison(NamedTuple):
         add_scaled(w, gain * delta, BE)  # w ← w + kδ, where k = gain·BE
         for i in range(len(B)):
             add_scaled(B[i], -gain * BE[i], uB)  # B ← B − k(uᵀB)
-        multiply(E, 0.0 if data.last[t] else gamma * self.lam)  # E ← γλE, for the next step
-        return x.value(w, s)
+        multiply(E, 0.0 if data.last[t] else gamma * lam)  # E ← γλE, for the next step
+        return v_hat.value(w, s)
 
 
 def _fit(
@@ -105,7 +111,7 @@ def _fit(
     require_size(x.d)
     if incremental:
         ridge = validate.positive("ridge", FIRST_RIDGE if ridge is None else ridge)
-        recursion = ShermanMorrison(lam, np.eye(x.d) / ridge, aligned_zeros((4, x.d)))
+        recursion = ShermanMorrison(lam, np.eye(x.d) / ridge, *aligned_zeros((4, x.d)))
         options: Any = {"cost": x.d**2 // x.width, "snapshots": snapshots, "limit": np.inf}
         run = learn(method, recursion, data, x, 1.0, **options)
         (system,) = systems(data, x, lam, ridge, np.array([data.length]))

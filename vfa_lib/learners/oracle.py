@@ -10,7 +10,7 @@ from ..approximators.features import as_approximator
 from ..exact.errors import require_rows, weighting
 from ..exact.values import true_values
 from ..machine.jit import jit
-from ..machine.vectors import add_scaled, multiply
+from ..machine.vectors import add_scaled, clear
 from ..problems.alias import Alias, alias_table
 from ..problems.base import Problem
 from ..transitions import MAX_STEPS, Steps, Transitions, blank_steps
@@ -29,7 +29,7 @@ class GradientDescent(NamedTuple):
     def update(
         self, data: Steps, t: int, v_hat: ValueFunction, w: np.ndarray, alpha: float
     ) -> float:
-        multiply(self.direction, 0.0)
+        clear(self.direction)
         largest = 0.0
         for s in range(len(self.v)):
             value = v_hat.value(w, s)

@@ -85,7 +85,7 @@ class System:
     def report(self) -> list[str]:
         """The rank and conditioning, and whatever is wrong with them, in sentences."""
         d, uncovered = len(self.b), self.uncovered
-        condition = f", condition number {self.condition:.0e}" if self.rank == d else ""
+        condition = f", condition number {_roughly(self.condition)}" if self.rank == d else ""
         lines = [f"A has rank {self.rank:,} of {d:,}{condition}."]
         if len(uncovered):
             lines += [f"The data never covered {listed('feature', uncovered)}: weight left at 0."]
@@ -120,6 +120,10 @@ class System:
         w = self._unit * ((b @ left[:, used] / values[used]) @ right[used])
         free = np.linalg.qr((right[~used] * self._unit).T)[0]
         return w - free @ (w @ free)
+
+
+def _roughly(size: float) -> str:
+    return f"{float(f'{size:.0e}'):g}"
 
 
 def _nonzero(singular_values: np.ndarray) -> np.ndarray:
@@ -158,7 +162,7 @@ NO_SOLUTION = (
 
 BLOWN_UP = (
     "A is all but singular, and w is far larger than the rewards can explain: it means nothing. "
-    "At γ = 1, the usual cause is a policy that never terminates."
+    "The usual causes are too little data and, at γ = 1, a policy that never terminates."
 )
 
 

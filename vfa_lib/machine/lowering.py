@@ -1,4 +1,4 @@
-"""How the library's own functions become machine code: indices are taken not to be negative.
+"""What the compiler may take for granted: that some branches are rare, and indices not negative.
 
 Python counts a negative index from the end, and checking for one costs as much as the lookup.
 So compiled library code may write `a[-1]`, but never `a[i]` or `a[i:j]` with i below 0.
@@ -6,9 +6,28 @@ So compiled library code may write `a[-1]`, but never `a[i]` or `a[i:j]` with i 
 
 from typing import Any
 
+from llvmlite.ir import FunctionType, VoidType
 from numba import types
-from numba.core import compiler, ir, lowering, typed_passes
+from numba.core import cgutils, compiler, ir, lowering, typed_passes
 from numba.core.compiler_machinery import register_pass
+from numba.extending import lower_builtin, type_callable
+
+
+def rarely(condition: bool) -> bool:
+    """The condition of an `if` that is seldom taken, so that the processor need not wait for it."""
+    return condition
+
+
+@type_callable(rarely)
+def _type_rarely(context: Any) -> Any:
+    return lambda condition: types.boolean
+
+
+@lower_builtin(rarely, types.Boolean)
+def _rarely(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    with cgutils.if_unlikely(builder, args[0]):  # the empty instruction keeps the branch a branch
+        builder.asm(FunctionType(VoidType(), []), "", "", [], side_effect=True)
+    return args[0]
 
 
 class _Lower(lowering.Lower):

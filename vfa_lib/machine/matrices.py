@@ -8,6 +8,7 @@ import numpy as np
 from .jit import helper
 from .lanes import BYTES, load, store, transpose_square, where_positive
 from .matmul import LANES
+from .vectors import clear
 
 
 def padded(n: int) -> int:
@@ -47,11 +48,10 @@ def keep_positive(a: np.ndarray, test: np.ndarray) -> None:
 
 
 @helper
-def clear(a: np.ndarray) -> None:
+def clear_rows(a: np.ndarray) -> None:
     """a ← 0"""
     for i in range(len(a)):
-        for j in range(a.shape[1]):
-            a[i, j] = 0
+        clear(a[i])
 
 
 @helper

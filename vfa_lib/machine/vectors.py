@@ -42,6 +42,22 @@ def multiply(x: np.ndarray, scale: float) -> None:
 
 
 @helper
+def clear(x: np.ndarray) -> None:
+    """x ← 0"""
+    for i in range(len(x)):
+        x[i] = 0
+
+
+@helper
+def add_product(out: np.ndarray, first: int, scale: float, x: np.ndarray, y: np.ndarray) -> None:
+    """out ← out + scale·xyᵀ, from column `first` on. y must fill whole lanes."""
+    for j in range(0, len(y), 8):
+        lanes = scale * load(y, j)
+        for i in range(len(out)):
+            store(out[i], first + j, load(out[i], first + j) + x[i] * lanes)
+
+
+@helper
 def sum_at(w: np.ndarray, at: np.ndarray) -> float:
     """The sum of w[at]. For eight, the usual number of tilings, a loop costs more than its sums."""
     if len(at) == 1:

@@ -22,8 +22,12 @@ def features(title: str, x: Any, **options: Any) -> Panel:
     states = np.unique(np.linspace(0, len(x) - 1, MOST_COLUMNS).round()).astype(int)
     X = x(states).T
     if x.n_active:
+        ylabel = "feature"
+        if x.name.startswith("Tile coding"):  # in w the tilings take turns, which would hide them
+            X = X[np.argsort(np.arange(x.d) % x.n_active, kind="stable")]
+            ylabel = "tile, tiling by tiling"
         on = Heat(states, np.arange(x.d), X, limits=(0, 1.2), colormap="Blues")
-        return Panel(title, on, xlabel="state", ylabel="feature").but(**options)
+        return Panel(title, on, xlabel="state", ylabel=ylabel).but(**options)
     curves = Lines(states, X, colors=shades(x.d), width=1.3)
     return Panel(title, curves, xlabel="state", ylabel="x(s)").but(**options)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..machine.jit import compiled, helper
+from ..machine.lowering import rarely
 from ..machine.series import cos_near_zero
 from .base import Problem
 
@@ -32,9 +33,10 @@ class MountainCar(NamedTuple):
     ) -> tuple[tuple[float, float], float, bool]:
         x, v = s
         v += 0.001 * (a - 1) - self.gravity(x)  # gravity is stronger than the engine
-        v = min(max(v, -TOP_SPEED), TOP_SPEED)
+        if rarely(abs(v) > TOP_SPEED):
+            v = math.copysign(TOP_SPEED, v)
         x += v
-        if x <= WALL:
+        if rarely(x <= WALL):
             x, v = WALL, max(v, 0.0)
         if len(self.known):  # the processor can work this out while the agent is still choosing
             self.known[0], self.known[1] = x, self.gravity(x)

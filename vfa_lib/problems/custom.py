@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,6 +45,8 @@ class PythonDynamics(PlainPython):
     def _state(self, source: str, s: Any) -> Any:
         if self.n_states:
             return validate.count(f"{source}'s state", s, 0, self.n_states - 1)
+        if isinstance(s, Real):  # step would be handed a tuple, and fail on it
+            raise ValueError(f"{source}'s state must be a tuple, such as ({s},), got {s}.")
         point = np.asarray(s, float).ravel().tolist()
         if len(point) != self.n_dims or not math.isfinite(sum(point)):
             raise ValueError(f"{source}'s state must be {self.n_dims} finite numbers, got {s}.")
