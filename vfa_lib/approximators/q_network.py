@@ -60,10 +60,14 @@ def backward(net: QNetwork, w: np.ndarray, states: np.ndarray, gradient: np.ndar
         W, b = layer(net, w, l)
         dW, db = layer(net, gradient, l)
         below, slope = net.h[l - 1] if l else net.x if net.one_hot else states, net.slope[l]
-        matmul(dW, below[:, : len(W)].T, slope, net.zeros[: len(b)])
+        used = net.n_actions if l == len(net.layers) - 1 else len(b)
+        if l and used <= 4:  # so few columns would leave the lanes empty, so work out dWᵀ
+            matmul(net.W_T, slope[:, :used].T, below, net.zeros[: net.layers[l - 1, 2]])
+            transpose(dW, net.W_T[:used], len(W))
+        else:
+            matmul(dW, below[:, : len(W)].T, slope, net.zeros[: len(b)])  # dW = belowᵀ·slope
         sum_rows(db, slope)
         if l:
-            used = net.n_actions if l == len(net.layers) - 1 else len(b)
             transpose(net.W_T, W, used)
             matmul(net.slope[l - 1], slope[:, :used], net.W_T, net.zeros[: net.layers[l - 1, 2]])
             keep_positive(net.slope[l - 1], below)  # a unit that was off passes nothing back

@@ -102,7 +102,11 @@ def _lower_product(context: Any, builder: Any, signature: Any, args: Any) -> Any
     n_columns = start[1].nitems
     if "+avx512f" in context.codegen().magic_tuple()[2]:  # 32 registers, each of whole lanes
         pairs = builder.and_(n_columns, number(-2 * LANES))
-        tiles(8, 2, number(0), pairs)
+        with builder.if_else(builder.icmp_signed("<=", n_rows, number(4))) as (few, many):
+            with few:
+                tiles(4, 2, number(0), pairs)
+            with many:
+                tiles(8, 2, number(0), pairs)
         tiles(8, 1, pairs, n_columns)
     else:  # lanes take two of AVX2's 16 registers, or four of NEON's 32
         tiles(4, 1, number(0), n_columns)
