@@ -2,6 +2,7 @@
 
 import builtins
 import ctypes
+import gc
 import io
 import sys
 import threading
@@ -123,10 +124,7 @@ def _enter(code: Callable[[], Any]) -> Any:
 
 def _at_work(thread: int) -> bool:
     """Whether the student's code is running. Imports and compilation happen once, and are free."""
-    stacks = {
-        number: [frame for frame, _ in islice(traceback.walk_stack(top), MOST_FRAMES)]
-        for number, top in sys._current_frames().items()
-    }
+    stacks = _stacks()
     if any(_module(frame) == "numba.core.dispatcher" for frame in chain(*stacks.values())):
         return False
     for frame in stacks[thread]:
@@ -135,6 +133,21 @@ def _at_work(thread: int) -> bool:
         if frame.f_code is _enter.__code__:
             return True
     return len(stacks[thread]) == MOST_FRAMES
+
+
+def _stacks() -> dict[int, list[FrameType]]:
+    """Each thread's frames, innermost first."""
+    # In Python 3.11, a collection in mid-step lets the thread run on and free the frame being read.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return {
+            number: [frame for frame, _ in islice(traceback.walk_stack(top), MOST_FRAMES)]
+            for number, top in sys._current_frames().items()
+        }
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def _module(frame: FrameType) -> str | None:
