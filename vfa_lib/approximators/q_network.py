@@ -156,7 +156,7 @@ def initial_weights(sizes: tuple[int, ...], rng: np.random.Generator) -> np.ndar
 def weights_by_layer(sizes: tuple[int, ...], w: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
     """Views of each layer's W, of shape (inputs, units), and b."""
     layers = []
-    for n, units in pairwise(sizes):
-        layers.append((w[:n, :units], w[n, :units]))
-        w = w[n + 1 :]
+    for inputs, units in pairwise(sizes):
+        layers.append((w[:inputs, :units], w[inputs, :units]))
+        w = w[inputs + 1 :]
     return layers

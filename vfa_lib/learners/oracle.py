@@ -93,10 +93,8 @@ def sgd(
 
 
 def sweeps(steps: int, v: np.ndarray) -> Transitions:
-    """Blank data, for a rule that gets its targets from the model and only needs a clock."""
+    """Unfilled data, for a rule that gets its targets from the model and only needs a clock."""
     blank = blank_steps(validate.count("steps", steps, 1, MAX_STEPS))
-    for column in blank:
-        column[:] = 0
     return Transitions.trusted(blank, n_states=len(v), largest_reward=float(np.abs(v).max()))
 
 

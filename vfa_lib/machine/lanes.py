@@ -162,8 +162,8 @@ def _transpose_square(context: Any, builder: Any, signature: Any, args: Any) -> 
     n = lanes.count
 
     def at(array: Any, row: Any, k: int, column: Any) -> Any:
-        array, index = context.make_array(kind)(context, builder, array), [row, column]
-        index[0] = builder.add(row, row.type(k))
+        array = context.make_array(kind)(context, builder, array)
+        index = [builder.add(row, row.type(k)), column]
         entry = cgutils.get_item_pointer(context, builder, kind, array, index)
         return builder.bitcast(entry, context.get_value_type(lanes).as_pointer())
 
