@@ -8,6 +8,7 @@ dependencies:
   - gymnasium>=1.0
   - ipywidgets>=8.1
   - jupyterlab>=4.2
+  - lazy-loader>=0.4
   - matplotlib-base>=3.9
   - numba>=0.61
   - numpy>=2.0

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import vfa_lib as vfa
 from vfa_lib.learners import acting
-from vfa_lib.machine import interrupts
+from vfa_lib.engine.machine import interrupts
 
 CAR = vfa.mountain_car()
 TILES = vfa.tile_coding(CAR, tilings=8, tiles=8)

@@ -1,12 +1,15 @@
 """Checks on arguments. Each returns a clean value or raises a ValueError that names the cause."""
 
+import itertools
 import math
+from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
 import numpy as np
 
 T = TypeVar("T")
+MAX_RUNS = 1_000_000
 
 
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
@@ -45,6 +48,19 @@ def count(name: str, value: Any, low: int = 1, high: int = 10**12) -> int:
 def generator(seed: Any) -> np.random.Generator:
     """The random numbers of one seed."""
     return np.random.default_rng(count("seed", seed, 0, 2**128))
+
+
+def seeds(seed: Any, seeds: Any) -> list[int]:
+    """One `seed`, by default 0; or `seeds`, which is how many, or a list of them."""
+    if seeds is None:
+        seeds = [0 if seed is None else seed]
+    elif seed is not None:
+        raise ValueError("Give either seed or seeds, and not both.")
+    elif not isinstance(seeds, Iterable):
+        seeds = range(count("seeds", seeds, 1, MAX_RUNS))
+    chosen = [count("seed", each, 0, 2**128) for each in itertools.islice(seeds, MAX_RUNS + 1)]
+    count("the number of seeds", len(chosen), 1, MAX_RUNS)
+    return chosen
 
 
 def instance(name: str, value: Any, cls: type[T], description: str) -> T:

@@ -6,11 +6,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import vfa_lib as vfa
-from vfa_lib.machine.jit import OPTIONS
-from vfa_lib.machine.lanes import load
-from vfa_lib.machine.matrices import transpose
-from vfa_lib.machine.series import cos_of_turns, exp
-from vfa_lib.machine.vectors import store_what_fits
+from vfa_lib.engine.machine.jit import OPTIONS
+from vfa_lib.engine.machine.lanes import load
+from vfa_lib.engine.machine.matrices import transpose
+from vfa_lib.engine.machine.series import cos_of_turns, exp
+from vfa_lib.engine.machine.arrays import store_what_fits
 
 machine_code = numba.njit(**OPTIONS)
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from vfa_lib.experiments import blas
+from vfa_lib.engine.sweep import blas
 from vfa_lib.labs import cells, choice, lab, log_slider, slider, source, steps, switch, view
 from vfa_lib.plots import Level, Panel, animation
 

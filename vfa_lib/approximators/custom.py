@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import validate
-from ..machine.jit import PlainPython, compiled, is_compiled
-from ..problems.base import Problem, as_problem
+from ..engine.machine.jit import PlainPython, compiled, is_compiled
 from .base import MAX_WEIGHTS
-from .bases import encoded
-from .features import Features, as_features
+from .features import Features, as_features, encoded
+from .states import States, as_states
 
 
 class PythonEncoder(PlainPython):
@@ -39,13 +38,13 @@ class Cleared(NamedTuple):
                 raise ValueError("encode must write finite numbers.")
 
 
-def features(problem: Problem, function: Any, *, d: int | None = None) -> Features:
+def features(problem: States, function: Any, *, d: int | None = None) -> Features:
     """The features that `function(s)` returns as a list of numbers.
 
     For speed on a continuous problem, give a `@vfa.compiled` NamedTuple instead, whose method
     `encode(self, s, x)` fills in the `d` entries of x, which start at 0.
     """
-    n_states = as_problem(problem).n_states
+    n_states = as_states(problem).n_states
     usual_state = tuple(np.clip(0.0, problem.low, problem.high).tolist())
     if is_compiled(function):
         d = validate.count("d", d, 1, MAX_WEIGHTS)

@@ -1,4 +1,4 @@
-"""Feature vectors x(s): a table of them for a finite problem, an encoder for a continuous one."""
+"""Linear value functions, v̂(s, w) = x(s)ᵀw, and their feature vectors x(s)."""
 
 import functools
 from typing import Any, Protocol
@@ -7,10 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from .. import validate
-from ..machine.jit import jit
-from ..machine.lanes import aligned_zeros
-from .base import MAX_TABLE, Approximator
-from .linear import Binary, Dense
+from ..engine.machine.jit import jit
+from .base import Approximator
+from .states import States
+
+MAX_TABLE = 100_000_000  # numbers in one table of features
 
 
 class Encoder(Protocol):
@@ -26,6 +27,9 @@ class Features(Approximator):
     Those of a finite problem also act as the (states, d) array: `x[s]`, `x @ w`, `np.array(x)`.
     """
 
+    n_states: int | None = None
+    n_dims: int = 0
+
     def __init__(
         self,
         name: str,
@@ -34,60 +38,69 @@ class Features(Approximator):
         n_active: int = 0,
         table: np.ndarray | None = None,
         encoder: Encoder | None = None,
-        n_dims: int = 0,
+        usual: Any = (),
     ) -> None:
-        """`n_active` is 0 for dense features. Give a finished `table`, or an `encoder`."""
-        self.name, self.d, self.n_active, self.n_dims = name, d, n_active, n_dims
-        self.width, self.encoder, self._table = n_active or d, encoder, table
-        self.n_states = None if table is None else len(table)
-        if table is not None and (
-            table.shape[1:] != (self.width,) or (n_active and table.max() >= d)
-        ):
-            raise ValueError(f"table must have {self.width} columns that fit d={d}.")
+        """Give a finished `table`, or an `encoder` and a `usual` state for it.
 
-    def blank_table(self, rows: int) -> np.ndarray:
-        """Room for the encoder to write the features of this many states."""
-        if rows * self.width > MAX_TABLE:
-            raise ValueError(
-                f"x is too large: {rows:,} states with {self.width:,} features each "
-                f"is more than {MAX_TABLE:,} numbers."
-            )
-        return aligned_zeros((rows, self.width), np.uint32 if self.n_active else np.float64)
+        Binary features are stored as the indices of the `n_active` that are 1.
+        """
+        self.name, self.d, self.n_active, self.encoder = name, d, n_active, encoder
+        self.width, self.dtype = (n_active, np.uint32) if n_active else (d, np.float64)
+        self.usual, self.n_dims = tuple(usual), len(usual)
+        if table is not None:
+            if table.shape[1:] != (self.width,) or (n_active and table.max() >= d):
+                raise ValueError(f"table must have {self.width} columns that fit d={d}.")
+            self._table = validate.read_only(np.ascontiguousarray(table, self.dtype))
+            self.n_states = len(table)
+
+    @property
+    def inputs(self) -> "Features":  # type: ignore[override]
+        return self
+
+    def evaluate(self, weights: np.ndarray, table: np.ndarray) -> np.ndarray:
+        X = self.matrix if self.n_states and table is self._table else self.as_matrix(table)
+        with np.errstate(all="ignore"):  # a diverged run's weights are infinite
+            return (X @ weights.T).T
 
     def table(self, states: np.ndarray | None = None) -> np.ndarray:
-        """A row for every finite state, or for each of these continuous ones."""
-        if self._table is not None:
-            return self._table
-        assert states is not None and self.encoder is not None
-        table = self.blank_table(len(states))
-        encode_all(self.encoder, states, table, self.width)
+        """A row for each of `states`, which the caller has checked; by default, for all."""
+        if self.n_states:
+            return self._table if states is None else self._table[states]
+        assert states is not None
+        self.require_room(len(states))
+        table = np.zeros((len(states), self.width), self.dtype)
+        _encode_each(self.encoder, states, table)
         return table
 
-    def function(self, states: np.ndarray | None = None) -> Any:
-        return self.function_of(self.table(states))
+    def as_matrix(self, table: np.ndarray) -> Any:
+        """The rows of a table as a matrix, which is sparse if the features are binary."""
+        if not self.n_active:
+            return table
+        first = np.arange(len(table) + 1) * self.n_active
+        columns = table.ravel().astype(np.int64)
+        return sparse.csr_array((np.ones(table.size), columns, first), (len(table), self.d))
 
-    def function_of(self, table: np.ndarray) -> Any:
-        """The ValueFunction that reads its features from `table`."""
-        return Binary(table) if self.n_active else Dense(table)
+    def require_room(self, rows: int, width: int = 0) -> None:
+        """Refuse a table that would not fit."""
+        if rows * (width := width or self.width) > MAX_TABLE:
+            raise ValueError(
+                f"x is too large: {rows:,} states with {width:,} features each "
+                f"is more than {MAX_TABLE:,} numbers."
+            )
 
     @functools.cached_property
     def matrix(self) -> Any:
-        """X, with a row for each state of a finite problem: sparse if the features are binary."""
+        """X, with a row for each state of a finite problem."""
         if not self.n_states:
             raise ValueError("x is for continuous states, so it has no table: call x(states).")
-        return self.as_matrix(self.table())
+        return self.as_matrix(self._table)
 
     def __call__(self, states: Any) -> np.ndarray:
         """x(s) for one state, or for an array of them."""
-        states = self.states(states)
-        if self.n_states:
-            shape, table = states.shape, self.table()[states.ravel()]
-        else:
-            shape, table = states.shape[:-1], self.table(states.reshape(-1, self.n_dims))
-        if len(table) * self.d > MAX_TABLE:
-            raise ValueError(f"x would fill more than {MAX_TABLE:,} numbers: ask for fewer states.")
-        rows = self.as_matrix(table).toarray() if self.n_active else table
-        return rows.reshape(*shape, self.d)
+        states, shape = self.listed(states)
+        self.require_room(len(states), self.d)
+        X = self.as_matrix(self.table(states))
+        return (X.toarray() if self.n_active else X).reshape(*shape, self.d)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -110,13 +123,16 @@ class Features(Approximator):
     def __matmul__(self, w: Any) -> np.ndarray:
         return self.matrix @ np.asarray(w)
 
-    def as_matrix(self, table: np.ndarray) -> Any:
-        """The rows of a table as a matrix, which is sparse if the features are binary."""
-        if not self.n_active:
-            return validate.read_only(table)
-        first = np.arange(len(table) + 1) * self.n_active
-        columns = table.ravel().astype(np.int64)
-        return sparse.csr_array((np.ones(table.size), columns, first), (len(table), self.d))
+
+def encoded(problem: States, name: str, encoder: Encoder, d: int, n_active: int = 0) -> Features:
+    """The features that `encoder` computes. A finite problem's are computed once, here."""
+    usual = np.clip(0.0, problem.low, problem.high).tolist() or [0.0]
+    x = Features(name, d, n_active=n_active, encoder=encoder, usual=usual)
+    if not problem.n_states:
+        return x
+    x.require_room(problem.n_states)
+    table = x.table(np.arange(problem.n_states, dtype=float)[:, None])
+    return Features(name, d, n_active=n_active, table=table)
 
 
 def as_approximator(x: Any) -> Approximator:
@@ -128,7 +144,7 @@ def as_approximator(x: Any) -> Approximator:
     table = validate.array("x", x, ("states", "d"))
     n_active = int(table[0].sum())
     if n_active > 0 and ((table == 0) | (table == 1)).all() and (table.sum(1) == n_active).all():
-        active = np.nonzero(table)[1].reshape(len(table), -1).astype(np.uint32)
+        active = np.nonzero(table)[1].reshape(len(table), -1)
         return Features("Binary features", table.shape[1], n_active=n_active, table=active)
     return Features("Features", table.shape[1], table=table)
 
@@ -142,7 +158,6 @@ def as_features(x: Any, purpose: str) -> Features:
 
 
 @jit
-def encode_all(encoder: Encoder, states: np.ndarray, table: np.ndarray, width: int) -> None:
-    """Fill the first `width` columns of a row of the table for each state."""
+def _encode_each(encoder: Encoder, states: np.ndarray, table: np.ndarray) -> None:
     for i in range(len(states)):
-        encoder.encode(states[i], table[i][:width])
+        encoder.encode(states[i], table[i])

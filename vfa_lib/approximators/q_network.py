@@ -12,10 +12,10 @@ from numba import types
 from numba.extending import overload
 
 from .. import validate
-from ..machine.jit import INLINE, compiled, helper
-from ..machine.lanes import aligned_zeros
-from ..machine.matmul import matmul, subroutine
-from ..machine.matrices import keep_positive, padded, sum_rows, transpose
+from ..engine.machine.jit import INLINE, compiled, helper, subroutine
+from ..engine.machine.lanes import aligned_zeros
+from ..engine.machine.matmul import matmul
+from ..engine.machine.matrices import keep_positive, padded, sum_rows, transpose
 from ..problems.base import Problem
 
 MAX_NUMBERS = 20_000_000  # in the weights, or in the activations of one batch

@@ -5,12 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import validate
-from ..machine.jit import compiled
-from ..machine.lowering import rarely
-from ..problems.base import Problem, as_problem
+from ..engine.machine.jit import compiled
 from .base import MAX_WEIGHTS
-from .bases import encoded, state_range
-from .features import Features
+from .features import Features, encoded
+from .states import States, as_states, state_range
 
 
 @compiled
@@ -26,27 +24,21 @@ class Tiles(NamedTuple):
     part: np.ndarray
 
     def encode(self, s: Any, x: np.ndarray) -> None:
-        n_cells = self.part.shape[1]
         for j in range(len(s)):
             u = (s[j] - self.low[j]) * self.cells_per_unit[j]
-            if rarely(not (u >= 0) & (u < n_cells)):  # outside the range: the tile at the edge
-                u = n_cells - 1.0 if u > 0 else 0.0
-            cell = int(u)
-            if len(x) == 8:  # a loop of known length is compiled without the loop
-                for k in range(8):
-                    x[k] = self.part[j, cell, k] + (x[k] if j else 0)
-            else:
-                for k in range(len(x)):
-                    x[k] = self.part[j, cell, k] + (x[k] if j else 0)
+            cell = int(min(u, self.part.shape[1] - 1.0)) if u > 0 else 0  # outside: the edge's
+            part = self.part[j, cell]
+            for k in range(len(x)):
+                x[k] = part[k] + (x[k] if j else 0)
 
 
-def table_lookup(problem: Problem) -> Features:
+def table_lookup(problem: States) -> Features:
     """One weight for each state."""
     n = _n_states(problem)
     return Features("Table lookup", n, n_active=1, table=np.arange(n, dtype=np.uint32)[:, None])
 
 
-def state_aggregation(problem: Problem, *, groups: int) -> Features:
+def state_aggregation(problem: States, *, groups: int) -> Features:
     """One weight for each of `groups` equal runs of neighbouring states."""
     n = _n_states(problem)
     groups = validate.count("groups", groups, 1, n)
@@ -54,7 +46,7 @@ def state_aggregation(problem: Problem, *, groups: int) -> Features:
     return Features("State aggregation", groups, n_active=1, table=group[:, None])
 
 
-def tile_coding(problem: Problem, *, tilings: int, tiles: int) -> Features:
+def tile_coding(problem: States, *, tilings: int, tiles: int) -> Features:
     """`tilings` grids with `tiles` tiles across each dimension, each shifted from the last.
 
     The shift is 1/tilings of a tile times 1, 3, 5, … in successive dimensions, which keeps the
@@ -81,8 +73,8 @@ def tile_coding(problem: Problem, *, tilings: int, tiles: int) -> Features:
     return encoded(problem, f"Tile coding, {tilings} tilings", encoder, d, n_active=tilings)
 
 
-def _n_states(problem: Problem) -> int:
-    if n := as_problem(problem).n_states:
+def _n_states(problem: States) -> int:
+    if n := as_states(problem).n_states:
         return n
     raise ValueError(
         f"problem must be finite, but {problem.name} is continuous. "

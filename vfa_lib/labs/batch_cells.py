@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from ..exact.action_values import optimal_action_values
-from ..experience import sample
-from ..learners.lspi import lspi
-from ..learners.lstd import lsmc, lstd
-from ..learners.run import Run
+from ..experience.sampling import sample
+from ..learners.batch.lspi import lspi
+from ..learners.batch.lstd import lsmc, lstd
+from ..engine.results import Run
 from ..problems.batch import policy_cycle
 from .control_cells import control_table
 from .convergence import CHATTERS, CONVERGES, Cell, ConvergenceTable, Trial

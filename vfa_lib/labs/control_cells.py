@@ -9,7 +9,8 @@ import numpy as np
 from ..approximators.action_values import ActionValues
 from ..approximators.network import network
 from ..exact.action_values import optimal_action_values
-from ..learners.control import greedy_gq, mc_control, q_learning, sarsa
+from ..learners.control.q_learning import greedy_gq, q_learning
+from ..learners.control.sarsa import mc_control, sarsa
 from ..problems.base import Problem
 from ..problems.chatter import gordon, mismatch, mismatch_features
 from ..problems.counterexamples import baird, spiral

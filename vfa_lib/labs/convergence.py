@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..experiments import sweep
+from ..engine.sweep import sweep
 from ..plots import Area, Grid, Level, Lines, Note, Panel, preference, row
 from ..plots.style import GRID
 from .controls import Control, cells

@@ -8,7 +8,7 @@ from typing import Any
 
 from IPython.core.getipython import get_ipython
 
-from ..experiments import blas
+from ..engine.sweep import blas
 from ..plots.layout import as_picture
 from .controls import Control
 from .view import View

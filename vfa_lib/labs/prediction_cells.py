@@ -9,12 +9,12 @@ import numpy as np
 from ..approximators.features import Features
 from ..exact.fixed_points import td_fixed_point
 from ..exact.values import true_values
-from ..experience import sample
-from ..learners.forward import gradient_mc
-from ..learners.gradient_td import tdc
-from ..learners.run import Run
-from ..learners.step_size import StepSize, decaying
-from ..learners.td import td0, td_lambda
+from ..experience.sampling import sample
+from ..learners.prediction.forward import gradient_mc
+from ..learners.prediction.gradient_td import tdc
+from ..engine.results import Run
+from ..engine.schedules import Schedule, decaying
+from ..learners.prediction.td import td0, td_lambda
 from ..problems.counterexamples import spiral, w_to_2w
 from .convergence import CONVERGES, NO_GUARANTEE, Cell, ConvergenceTable, Trial
 
@@ -69,7 +69,7 @@ CLAIMS = {
 }
 
 
-def slowing(first: float, steps: int, power: float = 1.0) -> StepSize:
+def slowing(first: float, steps: int, power: float = 1.0) -> Schedule:
     """The step size of every table: it has halved a hundredth of the way through the run."""
     return decaying(first, after=steps / 100, power=power)
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..learners.control_run import ControlRun
+from ..engine.results import ControlRun
 from ..problems.classic import GOAL, TOP_SPEED, WALL
-from ..transitions import Transitions
+from ..experience.transitions import Transitions
 from .layout import Animation, animation
 from .marks import Area, Arrows, Band, Heat, Line, Mark, Note, Points, Shape
 from .panel import Panel

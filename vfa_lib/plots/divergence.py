@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ..approximators.spiral import Spiral
+from ..approximators.spiral import spiral_values
 from ..exact.bellman import acting_distribution, msbe, mspbe
 from ..exact.errors import msve
 from ..exact.stability import ExpectedUpdate
-from ..learners.run import Run
+from ..engine.results import Run
 from ..problems.counterexamples import Counterexample
 from .frame import number
 from .marks import Area, Arrows, Band, Contours, Level, Line, Lines, Mark, Note, Points
@@ -115,7 +115,7 @@ def spiral_paths(title: str, runs: Mapping[str, Run], **options: Any) -> Panel:
     """Two of the spiral's three values, for every weight, and the stretch that each run covered."""
 
     def curve(low: float, high: float) -> np.ndarray:
-        return Spiral().values(np.linspace(low, high, 500)[:, None]).T[:2]
+        return spiral_values().values(np.linspace(low, high, 500)[:, None]).T[:2]
 
     marks: list[Mark] = [Line(*curve(-40, 47), color=LIGHT_GREY, width=0.7)]
     for label, run in runs.items():

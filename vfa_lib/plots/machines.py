@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..experience import sample
+from ..experience.sampling import sample
 from ..problems.acrobot import DT
 from ..problems.base import Problem
 from ..problems.classic import TRACK_END

@@ -11,9 +11,9 @@ import numpy as np
 from ..exact.errors import best_fit, msve
 from ..exact.fixed_points import ErrorSplit
 from ..exact.values import state_distribution, true_values
-from ..learners.run import Run
+from ..engine.results import Run
 from ..problems.base import Problem
-from ..transitions import Transitions
+from ..experience.transitions import Transitions
 from .frame import number
 from .layout import Grid, row
 from .marks import Area, Band, Bars, Heat, Level, Line, Lines, Mark, Points, stacked

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..results import Results
+from ..engine.sweep_results import Results
 from .frame import number
 from .marks import Band, Line, Mark
 from .panel import Panel

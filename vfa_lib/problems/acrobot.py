@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..machine.jit import compiled, helper
+from ..engine.machine.jit import compiled, helper
 from .base import Problem
 
 GRAVITY, DT = 9.8, 0.2

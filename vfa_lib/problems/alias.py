@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..machine.jit import compiled, jit
+from ..engine.machine.jit import compiled, jit
 
 
 @compiled

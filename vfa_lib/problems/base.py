@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from .. import validate
+from ..approximators.states import States, as_states, describe
 from .model import Model
 
 # How a step ended. A step may also return False or True for the first two.
@@ -24,7 +25,7 @@ class Dynamics(Protocol):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Problem:
+class Problem(States):
     """Something to learn about.
 
     Its states are 0 … n_states − 1, or else points whose usual range is `low` to `high`.
@@ -75,7 +76,7 @@ class Problem:
         return replace(self, time_limit=time_limit)
 
     def __repr__(self) -> str:
-        states = f"{self.n_states:,} states" if self.n_states else f"{len(self.low)}-D states"
+        states = describe(self.n_states, len(self.low))
         actions = f", {self.n_actions} actions" if self.n_actions > 1 else ""
         limit = f", episodes cut at {self.time_limit:,} steps" if self.time_limit else ""
         return f"{self.name}: {states}{actions}, γ = {self.gamma:g}{limit}"
@@ -83,9 +84,4 @@ class Problem:
 
 def as_problem(problem: Any) -> Problem:
     """Check the argument called `problem`."""
-    return validate.instance(
-        "problem",
-        problem,
-        Problem,
-        "a problem, from a call such as vfa.random_walk or vfa.from_gymnasium",
-    )
+    return as_states(problem)

@@ -8,7 +8,7 @@ import numpy as np
 from .. import validate
 from ..approximators.bases import rbf
 from ..approximators.features import Features, as_approximator
-from ..machine.jit import compiled, helper
+from ..engine.machine.jit import compiled, helper
 from .base import Problem
 from .counterexamples import Counterexample
 from .finite import finite_mdp

@@ -5,25 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..machine.jit import compiled, helper
-from ..machine.lowering import rarely
-from ..machine.series import cos_near_zero
+from ..engine.machine.jit import compiled
 from .base import Problem
 
 WALL, GOAL, TOP_SPEED = -1.2, 0.5, 0.07
 TRACK_END, FALLEN = 2.4, math.radians(12)
 
 
-@helper
-def _cos(z: float) -> float:
-    return cos_near_zero(z) if abs(z) < 4 else math.cos(z)  # the first is quicker, on the hill
-
-
 @compiled
 class MountainCar(NamedTuple):
     """The state is (position, velocity). The actions push left, coast, and push right."""
-
-    known: np.ndarray = np.empty(0)  # during a run: the latest position, and its gravity
 
     def reset(self, rng: np.random.Generator) -> tuple[float, float]:
         return -0.6 + 0.2 * rng.random(), 0.0
@@ -32,21 +23,12 @@ class MountainCar(NamedTuple):
         self, s: tuple[float, float], a: int, rng: np.random.Generator
     ) -> tuple[tuple[float, float], float, bool]:
         x, v = s
-        v += 0.001 * (a - 1) - self.gravity(x)  # gravity is stronger than the engine
-        if rarely(abs(v) > TOP_SPEED):
-            v = math.copysign(TOP_SPEED, v)
+        v += 0.001 * (a - 1) - 0.0025 * math.cos(3 * x)  # gravity is stronger than the engine
+        v = min(max(v, -TOP_SPEED), TOP_SPEED)
         x += v
-        if rarely(x <= WALL):
+        if x <= WALL:
             x, v = WALL, max(v, 0.0)
-        if len(self.known):  # the processor can work this out while the agent is still choosing
-            self.known[0], self.known[1] = x, self.gravity(x)
         return (x, v), -1.0, x >= GOAL
-
-    def gravity(self, x: float) -> float:
-        return self.known[1] if len(self.known) and x == self.known[0] else 0.0025 * _cos(3 * x)
-
-    def fresh(self) -> "MountainCar":
-        return MountainCar(np.full(2, np.nan))
 
 
 @compiled

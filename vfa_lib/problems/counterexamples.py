@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import validate
 from ..approximators.features import as_approximator
-from ..approximators.spiral import Spiral
+from ..approximators.spiral import spiral_values
 from .base import Problem
 from .finite import finite_mdp
 
@@ -83,5 +83,5 @@ def spiral(*, gamma: float = 0.9, stay: float | None = None) -> Counterexample:
         behaviour, target = np.tile([stay, 1 - stay], (3, 1)), np.full((3, 2), 0.5)
     problem = finite_mdp(P, np.zeros(3), gamma=gamma, name="Spiral")
     return Counterexample(
-        **vars(problem), x=Spiral(), w0=np.zeros(1), behaviour=behaviour, target=target
+        **vars(problem), x=spiral_values(), w0=np.zeros(1), behaviour=behaviour, target=target
     )

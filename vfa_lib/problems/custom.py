@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import validate
-from ..machine.jit import PlainPython, compiled, is_compiled
+from ..engine.machine.jit import PlainPython, compiled, is_compiled
 from .base import TRUNCATED, Problem
 
 
@@ -71,7 +71,7 @@ class Guarded(NamedTuple):
 
 
 @compiled
-class Numbered(NamedTuple):
+class Whole(NamedTuple):
     """The states of a finite problem."""
 
     n_states: int
@@ -124,7 +124,7 @@ def problem(
         n_states, low, high = validate.count("n_states", n_states, 1, 2**31 - 1), (), ()
     if is_compiled(dynamics):
         _try_once(dynamics, n_states, len(low))
-        dynamics = Guarded(dynamics, Numbered(n_states) if n_states else Points())
+        dynamics = Guarded(dynamics, Whole(n_states) if n_states else Points())
     else:
         dynamics = PythonDynamics(dynamics, n_states, len(low))
     n_actions = validate.count("n_actions", n_actions, 1, 2**20)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import validate
-from ..machine.jit import compiled
+from ..engine.machine.jit import compiled
 from .alias import Alias, alias_table
 from .base import Problem
 from .model import MAX_OUTCOMES, Model

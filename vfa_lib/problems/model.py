@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from .. import validate
+from ..approximators.greedy import Policy
 
 MAX_OUTCOMES = 25_000_000
 
@@ -79,7 +80,7 @@ def policy_table(policy: Any, n_states: int, n_actions: int, name: str = "policy
     """π[s, a], given as that table, an action for each state, a function, or None for uniform."""
     if policy is None:
         return np.full((n_states, n_actions), 1 / n_actions)
-    if callable(policy):
+    if callable(policy) and not isinstance(policy, Policy):
         policy = [policy(s) for s in range(n_states)]
     given = validate.array(name, policy, (n_states, n_actions), (n_states,))
     if given.ndim == 2:

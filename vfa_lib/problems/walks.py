@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import validate
-from ..machine.jit import compiled
+from ..engine.machine.jit import compiled
 from .base import Problem
 from .finite import finite_mdp
 from .model import MAX_OUTCOMES, Model
@@ -79,6 +79,11 @@ def boyan_chain(*, gamma: float = 1.0) -> Problem:
     P[1, 0] = 1
     R = np.where(np.arange(13) == 1, -2.0, -3.0)
     return finite_mdp(P, R, gamma=gamma, start=12, terminal=[0], name="Boyan's chain")
+
+
+def boyan_features() -> np.ndarray:
+    """Four tents, peaking at states 12, 8, 4 and 0 of Boyan's chain. They can express v exactly."""
+    return np.maximum(0, 1 - np.abs(np.arange(13)[:, None] - np.array([12, 8, 4, 0])) / 4)
 
 
 def ring(n_states: int = 20, *, gamma: float = 0.9) -> Problem:

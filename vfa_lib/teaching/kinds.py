@@ -94,7 +94,7 @@ class Checked(Exercise):
         raise NotImplementedError
 
     def _library(self) -> AbstractContextManager[Any]:
-        from vfa_lib.machine.jit import interpreted
+        from vfa_lib.engine.machine.jit import interpreted
 
         return nullcontext() if self.compiled else interpreted()
 

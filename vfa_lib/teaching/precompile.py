@@ -13,7 +13,7 @@ from pathlib import Path
 import nbformat
 import psutil
 
-from ..machine.jit import cache_folder
+from ..engine.machine.jit import cache_folder
 from .notebooks import course_folder
 
 

@@ -18,9 +18,9 @@ from numba.extending import overload, register_jitable
 from vfa_lib.approximators.action_values import epsilon_greedy
 from vfa_lib.approximators.features import Encoder
 from vfa_lib.learners.loop import DIVERGED
-from vfa_lib.machine.vectors import copy
+from vfa_lib.engine.machine.arrays import copy
 from vfa_lib.teaching.sets.steps import Step
-from vfa_lib.transitions import Steps
+from vfa_lib.experience.transitions import Steps
 
 Update = Callable[..., np.ndarray]
 Numbers = tuple[float, ...]

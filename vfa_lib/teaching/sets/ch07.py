@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 import vfa_lib as vfa
 from vfa_lib.approximators.linear import Dense
-from vfa_lib.learners.gradient_td import GTD2, TDC, second_step_size
+from vfa_lib.learners.prediction.gradient_td import GTD2, TDC, second_step_size
 from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Function, Rule, Written
 from vfa_lib.teaching.sets import ch03, chains, draw
 from vfa_lib.teaching.sets.ch01 import uniform

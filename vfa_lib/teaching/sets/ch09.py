@@ -8,9 +8,9 @@ from numpy import ndarray as Array
 from numpy.random import Generator
 
 from vfa_lib.approximators.q_network import initial_weights, weights_by_layer
-from vfa_lib.learners.dqn import Agent, new_agent, set_targets, update
-from vfa_lib.learners.dqn_run import GreedyPolicy
-from vfa_lib.learners.replay_memory import Batch, empty_batch
+from vfa_lib.learners.batch.dqn import Agent, new_agent, set_targets, update
+from vfa_lib.learners.batch.dqn_run import GreedyPolicy
+from vfa_lib.learners.batch.replay_memory import Batch, empty_batch
 from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Function, Rule, Written
 from vfa_lib.teaching.sets import ch03, ch05, draw
 from vfa_lib.teaching.sets.read import parts

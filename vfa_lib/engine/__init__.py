@@ -1,0 +1,1 @@
+"""What runs a rule quickly: loops, vectors, results. A student need not read any of it."""

@@ -1,0 +1,174 @@
+"""The loop of control: each run chooses an action, takes it, and learns."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..approximators.greedy import epsilon_greedy
+from ..problems.base import GOES_ON, TERMINATED, Dynamics
+from .agent import Agent, estimate, snapshot, update
+from .machine.jit import FromPython, PlainPython, compiled, jit, subroutine
+from .machine.pointers import at, get_state, put_state, view
+from .machine.tables import Numbered
+from .schedules import Schedule
+from .tape import tape_of
+
+# What a run does next, if not an action that it has already chosen.
+CHOOSE, BEGIN, DONE = -1, -2, -3
+
+
+@compiled
+class Terms(NamedTuple):
+    """The numbers that stay the same through a call."""
+
+    gamma: float
+    epsilon: Schedule
+    time_limit: int
+    steps: int
+    patience: int  # the longest episode to wait for
+    lag: int  # how many steps the rule has to see before it learns from the first
+    commits: bool  # whether A′, chosen before the update, is the next action
+
+
+@compiled
+class Player(NamedTuple):
+    """An Agent that acts. A state is given to it as its row in the table of features."""
+
+    agent: Agent
+    tapes: Any
+    room: int  # steps on a tape
+    terms: Terms
+    log: np.ndarray  # each run's lengths of episodes, and then their returns
+    totals: np.ndarray  # its sum of rewards at each snapshot
+
+    def choose(self, k: int, s: int, u: float) -> int:
+        """An ε-greedy action in s."""
+        agent = self.agent
+        run, n = agent.runs[np.uint64(k)], agent.q_hat.n_actions
+        memory, q = at(agent.memory, k * agent.memory.shape[1]), at(agent.q_next, k * n)
+        for a in range(n):
+            q[a] = estimate(agent.q_hat, memory, agent.lazy, run, s, a)
+        run.epsilon = self.terms.epsilon.at(run.steps)
+        return epsilon_greedy(view(q, n), run.epsilon, u)
+
+    def learn(self, k: int, s: int, a: int, reward: float, s_next: int, end: int, u: float) -> Any:
+        """Take in a step. Say what the run does next, and if it needs a longer tape or log."""
+        agent, terms, tape = self.agent, self.terms, tape_of(self.tapes, k)
+        run, a_next = agent.runs[np.uint64(k)], self.choose(k, s_next, u)
+        run.steps, run.age = run.steps + 1, run.age + 1
+        run.episode_reward, run.total_reward = (
+            run.episode_reward + reward,
+            run.total_reward + reward,
+        )
+        run.largest_reward = max(run.largest_reward, abs(reward))
+        over = end != GOES_ON or run.age == terms.time_limit
+        last, i = over or run.steps == terms.steps, run.stop
+        tape.state[i], tape.action[i], tape.reward[i], tape.last[i] = s, a, reward, last
+        tape.next_state[i], tape.next_action[i] = s_next, a_next
+        tape.discount[i] = 0.0 if end == TERMINATED else terms.gamma  # a time limit bootstraps
+        run.stop, run.end = i + 1, i
+
+        while run.stop - run.i >= (1 if last else terms.lag):
+            if not update(agent, k, self.tapes, True):
+                run.diverged_at, run.i = run.steps, run.stop
+                return DONE, False
+        if run.i == run.stop:
+            run.i = run.stop = 0
+        elif run.stop == self.room and run.i:
+            _rewind(tape, run)
+
+        if over:
+            self.log[0, k, run.episode], self.log[1, k, run.episode] = run.age, run.episode_reward
+            run.episode, run.age, run.episode_reward = run.episode + 1, 0, 0.0
+        if (run.steps if run.by_steps else run.episode) == run.due:
+            self.totals[k, run.taken] = run.total_reward
+            snapshot(agent, k)
+        if run.due < 0 or run.age == terms.patience:
+            return DONE, False
+        full = run.stop == self.room or run.episode == self.log.shape[2]
+        return BEGIN if over else a_next if terms.commits else CHOOSE, full
+
+
+class PythonPlayer(Player, PlainPython):
+    """The same, for a rule that is not compiled."""
+
+
+@jit
+def take_turns(
+    dynamics: Dynamics,
+    behaviour: Any,
+    rngs: tuple[np.random.Generator, ...],
+    blank: Any,
+    states: np.ndarray,
+    plans: np.ndarray,
+    rows: np.ndarray,
+    bounds: tuple[int, int],
+    finder: Any,
+    player: Any,
+    turns: int,
+) -> int:
+    """Give each run a step, `turns` times, or until all are done or one is full. Say how often.
+
+    Run k is in states[k], whose features are in rows[k]. Its spare rows are k, k + n, k + 2n, …
+    """
+    n, (spare_rows, behaviours_actions) = len(plans), bounds
+    for turn in range(turns):
+        going, full = False, False
+        for k in range(n):
+            a = plans[k]
+            if a == DONE:
+                continue
+            rng, s, row = rngs[k], get_state(states, k, blank), rows[k]
+            if a == BEGIN:
+                s = dynamics.reset(rng)
+                row = finder.row_of(s, k)
+            if behaviours_actions:
+                a = int(behaviour.act(s, rng))
+                if not 0 <= a < behaviours_actions:
+                    raise ValueError("behaviour chose an action that the problem does not have.")
+            elif a < 0:
+                a = player.choose(k, row, rng.random())
+            s, reward, end = dynamics.step(s, a, rng)
+            put_state(states, k, s)
+            rows[k] = finder.row_of(s, row + n if row + n < spare_rows else k)
+            plans[k], filled = player.learn(k, row, a, reward, rows[k], int(end), rng.random())
+            going, full = going or plans[k] != DONE, full or filled
+        if full or not going:
+            return turn
+    return turns
+
+
+def in_python(finder: Any, player: Player, attempt: Any) -> tuple[Any, Any]:
+    """With a problem in plain Python the loop runs uncompiled, but these calls are machine code."""
+    quick = isinstance(finder, PlainPython | Numbered)
+    compiled_player = FromPython(player, _choose, _learn, through=attempt)
+    return finder if quick else FromPython(finder, _row_of), compiled_player
+
+
+@jit
+def _row_of(finder: Any, s: Any, spare: int) -> int:
+    return finder.row_of(s, spare)
+
+
+@jit
+def _choose(player: Player, k: int, s: int, u: float) -> int:
+    return player.choose(k, s, u)
+
+
+@jit
+def _learn(
+    player: Player, k: int, s: int, a: int, r: float, s_next: int, end: int, u: float
+) -> Any:
+    return player.learn(k, s, a, r, s_next, end, u)
+
+
+@subroutine
+def _rewind(tape: Any, run: Any) -> None:
+    """Move the steps that are still waiting to the start of the tape."""
+    for i in range(run.stop - run.i):
+        j = run.i + i
+        tape.state[i], tape.next_state[i] = tape.state[j], tape.next_state[j]
+        tape.action[i], tape.next_action[i] = tape.action[j], tape.next_action[j]
+        tape.reward[i], tape.discount[i] = tape.reward[j], tape.discount[j]
+        tape.last[i] = tape.last[j]
+    run.i, run.stop = 0, run.stop - run.i

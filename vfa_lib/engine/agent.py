@@ -1,0 +1,125 @@
+"""A few runs of one rule, which take their steps in turn: all that they hold, and one update.
+
+One run alone keeps the processor waiting, since each δ needs the last one's weights. Runs share
+nothing that they change, so each gives the same bits whichever it is beside.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..approximators.greedy import probabilities
+from .divergence import Limit
+from .lazy import settle
+from .machine.jit import PlainPython, compiled, helper, subroutine
+from .machine.pointers import at, view
+from .machine.tables import Pairs
+from .tape import tape_of
+
+WHOLE = (
+    "i stop end begins",  # on its tape: the next step, how far it is filled, the episode's last
+    "t off_policy diverged_at",  # t counts updates
+    "by_steps done taken due",  # in steps or in episodes: how far it is, and the next snapshot
+    "n_live",
+    "steps age episode",  # these are for control
+)
+REAL = "scale owed largest_reward epsilon episode_reward total_reward"
+FIELDS = [(name, np.int64) for name in " ".join(WHOLE).split()]
+RUN = np.dtype((np.record, FIELDS + [(name, np.float64) for name in REAL.split()]))
+
+
+@compiled
+class Agent(NamedTuple):
+    """Each array has a row for each run."""
+
+    rule: Any  # a Caller
+    settings: tuple[Any, ...]
+    window: int  # how many steps it sees at once, or 0 if it does not look ahead
+    q_hat: Pairs
+    runs: np.ndarray  # of RUN
+    memory: np.ndarray  # w, then all that the rule keeps
+    places: tuple[int, ...]  # where each of those starts
+    n: int  # the length of a vector, in whole lanes
+    afresh: np.ndarray  # what the end of the memory holds when an episode begins
+    lazy: Any  # None; or where y is, and the lists of its live lanes
+    spare: np.ndarray
+    q_next: np.ndarray
+    limit: Limit
+    at: np.ndarray
+    snapshots: np.ndarray
+
+
+class PythonAgent(Agent, PlainPython):
+    """The same, for a rule that is not compiled."""
+
+
+@helper
+def estimate(q_hat: Pairs, memory: Any, lazy: Any, run: Any, s: int, a: int) -> float:
+    """q̂(s, a) at a run's weights."""
+    if lazy is None:
+        return q_hat.value(memory, s, a)
+    return q_hat.value(memory, s, a) + run.owed * q_hat.value(at(memory, lazy[0]), s, a)
+
+
+@helper
+def update(agent: Agent, k: int, tapes: Any, acts: bool) -> bool:
+    """Learn from the next step on run k's tape. Return false, instead, if the run has diverged."""
+    run, tape = agent.runs[np.uint64(k)], tape_of(tapes, k)
+    i, memory = run.i, at(agent.memory, k * agent.memory.shape[1])
+    if run.begins:
+        _begin(agent, k, tape, acts)
+    s, a = np.int64(tape.state[i]), np.int64(tape.action[i]) if acts else 0
+    value = estimate(agent.q_hat, memory, agent.lazy, run, s, a)
+    if not agent.limit.allows(value, run.largest_reward, run.t + run.stop - i):
+        return False
+    agent.rule.update(agent, k, tape, i, value)
+    run.i, run.t, run.begins = i + 1, run.t + 1, tape.last[i]
+    return True
+
+
+@helper
+def _begin(agent: Agent, k: int, tape: Any, acts: bool) -> None:
+    run, size = agent.runs[np.uint64(k)], agent.memory.shape[1]
+    memory = at(agent.memory, k * size)
+    _forget(memory, agent.lazy, run, k)
+    for j in range(len(agent.afresh)):
+        memory[size - len(agent.afresh) + j] = agent.afresh[j]
+    if agent.window:
+        end = run.i
+        while end < run.stop - 1 and not tape.last[end]:
+            end += 1
+        run.end, a = end, np.int64(tape.next_action[end]) if acts else 0
+        rest = estimate(agent.q_hat, memory, agent.lazy, run, np.int64(tape.next_state[end]), a)
+        agent.rule.look_back(agent, k, tape, run.i, rest)
+
+
+@helper
+def _forget(memory: Any, lazy: Any, run: Any, k: int) -> None:
+    if lazy is not None and run.n_live and run.t:
+        run.scale, row = 0.0, k * lazy[1].shape[1]
+        settle(memory, at(memory, lazy[0]), run, at(lazy[1], row), at(lazy[2], row))
+
+
+@helper
+def snapshot(agent: Agent, k: int) -> None:
+    """Keep run k's weights, and look up when that is next due."""
+    run, (_, most, d) = agent.runs[np.uint64(k)], agent.snapshots.shape
+    out = at(agent.snapshots, (k * most + run.taken) * d)
+    _weights(out, at(agent.memory, k * agent.memory.shape[1]), agent.lazy, run.owed, d)
+    run.taken += 1
+    run.due = agent.at[k, run.taken]
+
+
+@subroutine
+def _weights(out: Any, memory: Any, lazy: Any, owed: float, d: int) -> None:
+    for j in range(d):
+        out[j] = memory[j] if lazy is None else memory[j] + owed * memory[lazy[0] + j]
+
+
+@helper
+def chances(agent: Agent, k: int) -> Any:
+    """The probability of each next action, in run k."""
+    n = agent.q_hat.n_actions
+    pi = at(agent.q_next, len(agent.runs) * n)  # the row after the runs'
+    probabilities(view(at(agent.q_next, k * n), n), agent.runs[k].epsilon, view(pi, n))
+    return pi

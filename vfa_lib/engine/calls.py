@@ -1,0 +1,242 @@
+"""The few lines that call one rule, written out for it, since each asks for other things.
+
+A rule is tried four ways, from the quickest to the most general: see `Way`.
+"""
+
+import enum
+import functools
+import hashlib
+import itertools
+import threading
+from collections import namedtuple
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import (
+    NativeValue,
+    models,
+    overload,
+    overload_method,
+    register_model,
+    typeof_impl,
+    unbox,
+)
+
+from . import as_arrays, as_vectors
+from .agent import chances
+from .functions import compilable, fingerprint
+from .lazy import Lazy
+from .machine.jit import INLINE, USERS, PlainPython, is_ours
+from .machine.kinds import define, kind
+from .machine.pointers import at, counter, view
+from .rules import Rule, RuleError
+from .schedules import Schedule
+from .vectors import LazyTrace, LazyWeights, Vector
+
+
+class Way(enum.Enum):
+    """What a rule is handed."""
+
+    LAZY = "lazy vectors"  # w and E are the pair of lazy.py
+    VECTORS = "fast vectors"
+    ARRAYS = "arrays"
+    PYTHON = "plain Python"
+
+
+# `value` is q̂(s, a), and q_next has each action's in s_next. A state of −1 says that none is known.
+FIELDS = "q_hat s a value s_next q_next spare n spared unchanging".split()  # noqa: SIM905
+Step, PythonStep = kind("Step", *FIELDS), namedtuple("PythonStep", FIELDS)  # type: ignore[misc]
+
+UPDATE = """
+def update(self, agent, k, tape, i, value):
+    run, n, d, q_next = agent.runs[k], agent.n, agent.q_hat.d, at(agent.q_next, k * agent.q_hat.n_actions)
+    s, s_next = np.int64(tape.state[i]), np.int64(tape.next_state[i])
+    end = min(i + agent.window - 1, run.end)
+    a, a_next, a_end = {actions}
+    step = Step((agent.q_hat, s, a, value, {known}, q_next, agent.spare, n, counter(0), counter(0)))
+    memory = at(agent.memory, k * agent.memory.shape[1])
+{kept}
+    {call}
+"""
+# At the start of an episode, every return in it is found from the last step back. After a
+# termination the discount is 0. After a time limit the estimate stands in for the rest.
+LOOK_BACK = """
+def look_back(self, agent, k, tape, first, G_next):
+    run, n, d, q_next = agent.runs[k], agent.n, agent.q_hat.d, at(agent.q_next, 0)
+    step = Step((agent.q_hat, -1, 0, 0.0, -1, q_next, agent.spare, n, counter(0), counter(0)))
+    memory = at(agent.memory, k * agent.memory.shape[1])
+{kept}
+    i = run.end
+    while i >= first:
+        s, s_next, end = np.int64(tape.state[i]), np.int64(tape.next_state[i]), i
+        a, a_next, a_end = {actions}
+        G_next = tape.G[i] = {call}
+        i -= 1
+"""
+NO_RETURN = "def look_back(self, agent, k, tape, first, G_next): pass"
+ACTIONS = "np.int64(tape.action[i]), np.int64(tape.next_action[i]), np.int64(tape.next_action[end])"
+
+OPTIONS = {False: INLINE, True: INLINE | {"_nrt": True}}  # by whether it makes arrays
+
+_calls: dict[Any, Any] = {}
+_classes: dict[str, type] = {}
+_serial, _lock = itertools.count(), threading.Lock()
+
+
+class Caller:
+    """Has the methods `update` and `look_back` of one rule, for compiled code to call."""
+
+    name: str
+    allocates: bool
+
+
+def caller(rule: Rule, way: Way) -> Any:
+    """The Caller of a rule. One that is defined again with nothing changed is not compiled again."""
+    source, functions = _source(rule, way), {"rule": rule.function, "G": rule.G}
+    outside = functions | {f"given_{name}": value for name, value in rule.constants.items()}
+    if way is Way.PYTHON:
+        return _made(PlainPython, source, _tools(way, rule.acts, rule.linear) | outside)()
+    ours = not rule.constants and all(is_ours(f) for f in functions.values() if f)
+    named = [f"{f.__module__}.{f.__qualname__}" for f in functions.values() if f]
+    used = tuple(named if ours else map(fingerprint, outside.values()))
+    key = source, way.name, rule.acts, rule.linear, used
+    with _lock:
+        if key not in _calls:
+            names = {name: compilable(value) for name, value in outside.items()}
+            cls = _made(Caller, source, _tools(way, rule.acts, rule.linear) | names)
+            digest = hashlib.sha256(ascii(key).encode()).hexdigest()[:16]
+            cls.allocates = way is Way.ARRAYS
+            cls.name = digest if ours else f"{USERS}{next(_serial)}"
+            _calls[key], _classes[cls.name] = cls(), cls
+        return _calls[key]
+
+
+def _made(base: type, source: str, names: dict[str, Any]) -> Any:
+    names["__name__"] = __name__
+    exec(_code(source), names)
+    return type("Caller", (base,), {name: names[name] for name in ("update", "look_back")})
+
+
+@functools.lru_cache(maxsize=256)
+def _code(source: str) -> Any:
+    return compile(source, "<the call of a rule>", "exec")
+
+
+def _source(rule: Rule, way: Way) -> str:
+    values = dict(rule.supplied) | {name: f"given_{name}" for name in rule.constants}
+    for j, (name, setting) in enumerate(rule.settings.items()):
+        values[name] = f"agent.settings[{j}]" + ".at(run.t)" * isinstance(setting, Schedule)
+    lines = []
+    if way is Way.LAZY:
+        lists = ", ".join(f"at(agent.lazy[{j}], k * agent.lazy[{j}].shape[1])" for j in (1, 2))
+        lines += [f"lazy = Lazy((memory, at(memory, agent.lazy[0]), run, {lists}))"]
+    for j, (name, axes) in enumerate({"w": 1, **{n: k.axes for n, k in rule.kept.items()}}.items()):
+        values[name], place = f"kept_{name}", f"at(memory, agent.places[{j}])"
+        changes = f"counter({int(j > 0)})"
+        if way is Way.LAZY and name in ("w", "E"):
+            made = f"{'LazyTrace' if j else 'LazyWeights'}((lazy, {changes}))"
+        elif axes == 1 and way in (Way.LAZY, Way.VECTORS):
+            made = f"Vector(({place}, n, {changes}))"
+        else:
+            made = f"view({place}, ({'d, ' * axes}))"
+        lines += [f"kept_{name} = {made}"]
+
+    def call(function: str, parameters: dict[str, Any]) -> str:
+        by_name = {name: each.kind == each.KEYWORD_ONLY for name, each in parameters.items()}
+        arguments = (f"{name}=" * named + f"({values[name]})" for name, named in by_name.items())
+        return f"{function}({', '.join(arguments)})"
+
+    parts = {
+        "kept": "\n".join(f"    {line}" for line in lines),
+        "actions": ACTIONS if rule.acts else "0, 0, 0",
+        "known": "s_next" if rule.acts and not rule.looks_ahead else "-1",
+    }
+    update = f"nothing_new({call('rule', rule.parameters)}, kept_w, rule)"
+    look_back = (
+        LOOK_BACK.format(call=call("G", rule.G_parameters), **parts) if rule.G else NO_RETURN
+    )
+    return UPDATE.format(call=update, **parts) + look_back
+
+
+@functools.cache
+def _tools(way: Way, acts: bool, linear: bool) -> dict[str, Any]:
+    """The names that the source uses."""
+    made: Any = as_vectors if way in (Way.LAZY, Way.VECTORS) else as_arrays
+    estimate, gradient = made.estimate, made.linear_gradient if linear else made.gradient
+    hessian = made.hessian
+    functions: dict[str, Any] = {
+        "Estimate": lambda f, s, w: estimate(f.step, s, 0, w),
+        "Gradient": lambda f, s, w: gradient(f.step, s, 0, w),
+        "Hessian": lambda f, s, w, h: hessian(f.step, s, w, h),
+    }
+    if acts:
+        functions["Estimate"] = lambda f, s, a, w: estimate(f.step, s, a, w)
+        functions["Gradient"] = lambda f, s, a, w: gradient(f.step, s, a, w)
+    tools = {name: getattr(made, name) for name in ("features", "rows", "lent")}
+    tools |= {"np": np, "at": at, "view": view, "chances": chances, "nothing_new": _nothing_new}
+    if way is Way.PYTHON:
+        holder = namedtuple("holder", "step")  # noqa: PYI024
+        tools |= {"Step": PythonStep._make, "counter": int}
+        return tools | {n: type(n, (holder,), {"__call__": f})._make for n, f in functions.items()}  # type: ignore[attr-defined]
+    for name, function in functions.items():
+        tools[name] = kind(f"{name}_{way.name}_{acts}_{linear}", "step")
+        given, options = [...] * (function.__code__.co_argcount - 1), OPTIONS[way is Way.ARRAYS]
+        define("__call__", tools[name], *given, options=options)(function)
+    vectors = {"Lazy": Lazy, "LazyTrace": LazyTrace, "LazyWeights": LazyWeights, "Vector": Vector}
+    return tools | vectors | {"Step": Step, "counter": counter}
+
+
+def _nothing_new(result: Any, w: Any, rule: Any) -> None:
+    """A rule may return a number, such as δ. New weights would be lost."""
+    for each in result if isinstance(result, tuple) else (result,):
+        if np.shape(each) == w.shape and np.ndim(each) and each.base is not w.base:
+            code = rule.__code__
+            message = "it returns a new vector, which is lost. Change w in place: `w += …`."
+            raise RuleError(code.co_name, code.co_filename, code.co_firstlineno, message)
+
+
+@overload(_nothing_new, strict=False, jit_options=INLINE)
+def _compiled_nothing_new(result: Any, w: Any, rule: Any) -> Any:
+    # Arrays have had a trial in Python. Anything doubtful among fast vectors is left to that too.
+    harmless = types.NoneType, types.Number, types.Boolean, type(w)
+    parts = result.types if isinstance(result, types.BaseTuple) else (result,)
+    if isinstance(w, types.Array) or all(isinstance(each, harmless) for each in parts):
+        return lambda result, w, rule: None
+    return None
+
+
+# Compiled code knows a Caller by its name alone. So the library's own can be kept on disk.
+
+
+class _CallerType(types.Type):
+    def __init__(self, caller: str) -> None:
+        self.caller = caller
+        super().__init__(f"Caller({caller})")
+
+
+class _Frugal(_CallerType):
+    """Counts no references, which would cost more than its update."""
+
+
+class _Allocating(_CallerType):
+    """Frees the arrays that it makes."""
+
+
+def _register(numba_type: type, options: dict[str, Any]) -> None:
+    register_model(numba_type)(models.OpaqueModel)
+    unbox(numba_type)(lambda kind, value, c: NativeValue(c.context.get_dummy_value()))
+    for name in ("update", "look_back"):
+
+        def choose(
+            self: Any, agent: Any, k: Any, tape: Any, i: Any, value: Any, name: str = name
+        ) -> Any:
+            return getattr(_classes[self.caller], name)
+
+        choose.__wrapped__ = lambda self, agent, k, tape, i, value: None  # type: ignore[attr-defined]
+        overload_method(numba_type, name, strict=False, jit_options=options)(choose)
+
+
+_register(_Frugal, OPTIONS[False])
+_register(_Allocating, OPTIONS[True])
+typeof_impl.register(Caller)(lambda it, _: (_Allocating if it.allocates else _Frugal)(it.name))

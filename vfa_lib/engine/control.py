@@ -1,0 +1,174 @@
+"""`control`: any rule, applied to each step of an agent that acts on what it learns."""
+
+import warnings
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from .. import validate
+from ..approximators.action_values import as_action_values
+from ..experience import sampling
+from ..experience.policies import Uniform, as_actor, is_listed
+from ..experience.transitions import MAX_STEPS
+from ..problems.base import Problem, as_problem
+from ..problems.custom import PythonDynamics
+from . import learn, supplies
+from .acting import BEGIN, DONE, Player, PythonPlayer, Terms, in_python, take_turns
+from .calls import Way
+from .machine import tables
+from .machine.jit import PlainPython
+from .results import ControlRun, snapshot_times
+from .rules import Rule
+from .running import TURNS, Job
+from .schedules import as_schedule
+from .tape import COLUMNS, Tapes
+
+
+class Options(learn.Options, total=False):
+    """What every control learner passes on to `control`."""
+
+    epsilon: Any
+    episodes: int | None
+    steps: int | None
+    seed: int
+    seeds: Any
+
+
+def control(
+    rule: Callable[..., Any],
+    problem: Problem,
+    x: Any,
+    /,
+    *,
+    epsilon: Any = 0.1,
+    episodes: int | None = None,
+    steps: int | None = None,
+    seed: int | None = None,
+    seeds: int | Iterable[int] | None = None,
+    behaviour: Any = None,
+    w0: Any = None,
+    snapshots: Any = None,
+    limit: float | None = None,
+    threads: int | None = None,
+    method: str | None = None,
+    **keywords: Any,
+) -> Any:
+    """Act ε-greedily in `problem`, and call `rule` on each step, as `vfa.learn` does on data.
+
+    Here `x` is x(S,A), and `x_next` is x(S′,A′). A rule may also ask for `q_next` and `pi_next`,
+    the value and the probability of each next action. One that does not use A′ has its next action
+    chosen after the update, and may learn from a fixed `behaviour` policy.
+
+    It learns for 500 `episodes`, or for some `steps`. It returns a ControlRun for one `seed` (0),
+    or a list for many `seeds`: how many, or which. The other options are those of `vfa.learn`.
+    """
+    q_hat = as_action_values(x, as_problem(problem).n_actions)
+    q_hat.require_fit(problem)
+    job = Job(Rule(rule, q_hat, True, method, keywords), q_hat, w0, limit, threads)
+    unit, length = sampling.budget(500 if episodes is None and steps is None else episodes, steps)
+    commits = bool(job.rule.needs & supplies.COMMITS)
+    if behaviour is not None and (commits or job.rule.needs & supplies.RATIOS):
+        raise ValueError(f"behaviour cannot be given to {job.rule.method}, which learns on-policy.")
+    actor = as_actor(behaviour, problem, "behaviour")
+    if job.rule.G and sampling.may_never_end(problem):
+        raise ValueError(sampling.NEEDS_EPISODES)
+    if unit == "episodes":
+        sampling.require_episodes_end(problem, behaviour if is_listed(behaviour, problem) else None)
+    waits = problem.time_limit is None and (job.rule.G or unit == "episodes")
+    terms = Terms(
+        problem.gamma,
+        as_schedule("epsilon", epsilon, 1),
+        problem.time_limit or sampling.NEVER,
+        length if unit == "steps" else sampling.NEVER,
+        sampling.LONGEST_EPISODE if waits else sampling.NEVER,
+        sampling.NEVER if job.rule.G else job.rule.n,
+        commits,
+    )
+    # Fewer snapshots than in prediction: a hundred of a tile coding would cost as much as learning.
+    snapshots = min(100, 10_000 // q_hat.d + 1) if snapshots is None else snapshots
+    times = snapshot_times(snapshots, length, q_hat.d)
+    parts = problem.dynamics, actor, q_hat.x.inputs.encoder
+    plain = any(isinstance(part, PlainPython) for part in parts)
+
+    def work(way: Way, some: list[int]) -> list[ControlRun]:
+        return _play(job, way, problem, behaviour, terms, some, times, plain)
+
+    chosen = validate.seeds(seed, seeds)
+    runs = job.run(work, chosen, plain)
+    if stuck := [each for each, run in zip(chosen, runs, strict=True) if run.stuck]:
+        if seeds is None:
+            sampling.require_patience(problem, terms.patience)
+        message = f"An episode of {problem.name} would not end, so these seeds are stuck: {stuck}."
+        warnings.warn(message, stacklevel=3)
+    return runs[0] if seeds is None else runs
+
+
+def _play(
+    job: Job,
+    way: Way,
+    problem: Problem,
+    behaviour: Any,
+    terms: Terms,
+    seeds: list[int],
+    times: np.ndarray,
+    plain: bool,
+) -> list[ControlRun]:
+    n, by_steps = len(seeds), terms.steps < sampling.NEVER
+    room = min(2 * terms.lag - 1, 256)  # steps on a tape
+    group, tapes = job.group(way, [times] * n, n * (room + 1)), Tapes(n)
+    runs, finder = group.runs, group.finder
+    runs["by_steps"] = by_steps
+    for k in range(n):
+        tapes.load(k, **{name: np.ones(room) for name in COLUMNS})
+    log = np.empty((2, n, min(times[-1], 1024)))
+    python = way is Way.PYTHON
+    player = (PythonPlayer if python else Player)(
+        group.agent,
+        tapes.tapes if python else tapes.addresses,
+        room,
+        terms,
+        log,
+        np.zeros((n, len(times))),
+    )
+    dynamics = problem.simulator()
+    if plain and not isinstance(dynamics, PlainPython):  # so that every state has the same type
+        dynamics = PythonDynamics(dynamics, problem.n_states, len(problem.low))
+    actor = Uniform(1) if behaviour is None else as_actor(behaviour, problem, "behaviour")
+    rngs = tuple(map(validate.generator, seeds))
+    states = np.zeros((n, *np.shape(problem.blank_state)), np.int64 if problem.n_states else float)
+    plans, rows = np.full(n, BEGIN), np.zeros(n, np.int64)
+    world = dynamics, actor, rngs + rngs[:1] * (TURNS - n), problem.blank_state, states, plans, rows
+
+    def play(turns: int) -> int:
+        bounds = n * (room + 1), 0 if behaviour is None else problem.n_actions
+        if plain and not python:
+            return take_turns(*world, bounds, *in_python(finder, player, group.attempt), turns)
+        return group.attempt(take_turns, *world, bounds, finder, player, turns)
+
+    while (plans != DONE).any():
+        if runs["episode"].max() == log.shape[2]:
+            log = np.concatenate([log, np.empty_like(log)], axis=2)
+        if (runs["stop"] - runs["i"]).max() == room:
+            room = validate.count("the steps of an episode held in memory", 4 * room, 1, MAX_STEPS)
+            for k, tape in enumerate(tapes.tapes):
+                longer = (np.pad(c, (0, room - len(c)), constant_values=1) for c in tape)
+                tapes.load(k, **dict(zip(COLUMNS, longer, strict=True)))
+            if not problem.n_states:
+                old, (q_hat, finder) = finder.rows, tables.pairs(job.q_hat, n * (room + 1))
+                finder.rows[: len(old)] = old
+                player = player._replace(agent=player.agent._replace(q_hat=q_hat))
+        player = player._replace(room=room, log=log)
+        group.pace.repeat(play)
+
+    results = []
+    for k, fields in enumerate(group.results(states)):
+        lengths, returns = log[:, k, : runs["episode"][k]]
+        total_reward = np.where(np.isnan(fields["snapshots"][:, 0]), np.nan, player.totals[k])
+        stuck = bool(runs["age"][k] >= terms.patience) and not fields["diverged_at"]
+        episodes = {"lengths": lengths.astype(np.int64), "returns": returns.copy(), "stuck": stuck}
+        unit = "steps" if by_steps else "episodes"
+        results += [
+            ControlRun(x=job.q_hat, unit=unit, total_reward=total_reward, **episodes, **fields)
+        ]
+    return results

@@ -1,0 +1,110 @@
+"""Reading a user's function: what it assigns to, and what it takes from outside itself."""
+
+import dis
+import functools
+import inspect
+import itertools
+import types
+from numbers import Number
+from typing import Any
+
+import numba
+import numpy as np
+
+from .machine.jit import guarded
+
+KNOWN_TO_NUMBA = ("builtins", "math", "numba", "numpy", "operator", "random", "scipy")
+
+
+class NotCompilable(Exception):
+    """A function uses something that compiled code could not follow."""
+
+
+@functools.lru_cache(maxsize=256)
+def rebound(code: types.CodeType) -> dict[str, int]:
+    """Each name that `code` gives a new value, other than by += and the like, and on what line."""
+    lines: dict[str, int] = {}
+    for before, now in itertools.pairwise(dis.get_instructions(code)):
+        if now.opname.startswith(("STORE_FAST", "STORE_DEREF")):
+            stored = now.argval if isinstance(now.argval, tuple) else (now.argval,)
+            stored = stored[:1] if "LOAD" in now.opname else stored
+            in_place = before.opname == "BINARY_OP" and before.argrepr.endswith("=")
+            for name in stored[in_place:]:
+                lines.setdefault(name, now.positions.lineno if now.positions else 0)  # type: ignore[arg-type]
+    return lines
+
+
+def fingerprint(value: Any, callers: tuple[Any, ...] = ()) -> Any:
+    """All that compiled code would freeze of `value`. While this is the same, so is that code."""
+    value = getattr(value, "py_func", value)
+    if _is_plain_function(value):
+        if value in callers:
+            raise NotCompilable(f"{value.__name__} calls itself")
+        used = []
+        for name, each in _outside(value).items():
+            if inspect.ismodule(each):  # as in settings.LAM
+                found = (vars(each).get(attribute) for attribute in _names(value.__code__))
+                each = (each, *(x for x in found if isinstance(x, Number | np.ndarray)))
+            try:
+                used.append((name, fingerprint(each, (*callers, value))))
+            except TypeError:
+                raise NotCompilable(f"{name} is a {type(each).__name__}") from None
+        return value.__code__, tuple(used), repr(value.__defaults__)
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.shape, hash(value.tobytes())
+    if isinstance(value, tuple):
+        return type(value), *(fingerprint(each, callers) for each in value)
+    hash(value)
+    return type(value), value
+
+
+def compilable(value: Any) -> Any:
+    """A copy of a function that compiled code can call, with copies of the functions it calls.
+
+    Even one that has its own @njit is copied, so that its indices are checked.
+    """
+    value = getattr(value, "py_func", value)
+    if not _is_plain_function(value):
+        return value.copy() if isinstance(value, np.ndarray) else value
+    outside = {name: compilable(each) for name, each in _outside(value).items()}
+    cells = tuple(types.CellType(outside[name]) for name in value.__code__.co_freevars)
+    names = outside | {"__name__": "__main__"}
+    return guarded(types.FunctionType(value.__code__, names, None, value.__defaults__, cells))
+
+
+def reason(error: BaseException) -> str:
+    """The gist of why Numba refused."""
+    lines = [line.strip() for line in str(error).replace("\x1b[1m", "").splitlines()]
+    skipped = (
+        "Failed in",
+        "No implementation",
+        ">>>",
+        "There are",
+        "- Of which",
+        "Overload",
+        "With",
+    )
+    telling = (line for line in lines if line and not line.startswith(skipped))
+    told = next((line for line in telling if "Rejected as" not in line), "")
+    unhelpful = not isinstance(error, NotCompilable | numba.NumbaError) or len(told) > 150
+    return "" if unhelpful else told.replace("\x1b[0m", "").rstrip(".:")
+
+
+def _is_plain_function(value: Any) -> bool:
+    return inspect.isfunction(value) and str(value.__module__).split(".")[0] not in KNOWN_TO_NUMBA
+
+
+def _outside(function: Any) -> dict[str, Any]:
+    code, scope = function.__code__, function.__globals__
+    cells = (cell.cell_contents for cell in function.__closure__ or ())
+    found = {name: scope[name] for name in _names(code, "LOAD_GLOBAL") if name in scope}
+    return found | dict(zip(code.co_freevars, cells, strict=True))
+
+
+@functools.lru_cache(maxsize=256)
+def _names(code: types.CodeType, *kinds: str) -> list[str]:
+    """The globals or attributes that `code` reads, with those of the functions inside it."""
+    kinds = kinds or ("LOAD_ATTR", "LOAD_METHOD")
+    names = [each.argval for each in dis.get_instructions(code) if each.opname in kinds]
+    inner = (each for each in code.co_consts if isinstance(each, types.CodeType))
+    return names + [name for each in inner for name in _names(each, *kinds)]

@@ -1,0 +1,135 @@
+"""Setting up an Agent for a few runs, and reading their results out of it."""
+
+from typing import Any
+
+import numpy as np
+
+from ..approximators.action_values import ActionValues
+from .agent import RUN, Agent, PythonAgent
+from .as_vectors import SPARE
+from .calls import Way, caller
+from .divergence import Limit
+from .machine import tables
+from .machine.interrupts import Pace
+from .machine.lanes import aligned_zeros, whole_lanes
+from .rules import Rule
+
+
+class Retry(Exception):
+    """The rule could not be run this way. The cause says why."""
+
+
+class Group:
+    """Runs that start from w0, and keep snapshots at the `times` of each."""
+
+    def __init__(
+        self,
+        rule: Rule,
+        way: Way,
+        q_hat: ActionValues,
+        w0: np.ndarray,
+        limit: Limit,
+        times: list[np.ndarray],
+        spare_rows: int,
+    ) -> None:
+        self.rule, self.way, self.q_hat, self.times = rule, way, q_hat, times
+        k, d, most = len(times), q_hat.d, max(map(len, times))
+        pairs, self.finder = tables.pairs(q_hat, spare_rows)
+        first, afresh = self._lay_out(w0)
+        memory = aligned_zeros((k, len(first)))
+        memory[:] = first
+        self.runs = np.zeros(k, RUN)
+        self.runs["begins"] = self.runs["scale"] = self.runs["taken"] = 1
+        at, snapshots = np.full((k, most + 1), -1), np.empty((k, most, d))
+        for row, each in zip(at, times, strict=True):
+            row[: len(each)] = each
+        snapshots[:, 0], self.runs["due"] = w0, at[:, 1]
+        self.agent = (PythonAgent if way is Way.PYTHON else Agent)(
+            self.attempt(caller, rule, way),
+            tuple(rule.settings.values()),
+            rule.n * rule.looks_ahead,
+            pairs,
+            self.runs,
+            memory,
+            tuple(self.places[name] for name in ("w", *rule.kept)),
+            whole_lanes(d),
+            first[afresh:],
+            self._lazy(pairs.table) if way is Way.LAZY else None,
+            aligned_zeros(0 if q_hat.linear else SPARE * whole_lanes(d)),
+            np.zeros((k + 1, q_hat.n_actions)),
+            limit,
+            at,
+            snapshots,
+        )
+        quick = way in (Way.LAZY, Way.VECTORS)
+        self.pace = Pace(max(1, 2**18 // (k * len(first))) if quick else 1)
+
+    def attempt(self, call: Any, *args: Any) -> Any:
+        """Make a call that compiles or runs the rule."""
+        try:
+            return call(*args)
+        except Exception as error:
+            if self.way is Way.PYTHON:
+                raise
+            raise Retry from error
+
+    def results(self, last_states: Any) -> list[dict[str, Any]]:
+        """The fields of each one's Run."""
+        memory, d, found = self.agent.memory, self.q_hat.d, []
+        kept = {name: self._read(name, each.axes) for name, each in self.rule.kept.items()}
+        w = memory[:, :d].copy()
+        if self.way is Way.LAZY:
+            with np.errstate(all="ignore"):
+                w += self.runs["owed"][:, None] * kept["E"]
+                kept["E"] *= self.runs["scale"][:, None]
+        largest = self._largest_values(w, last_states)
+        columns = (self.runs[name].tolist() for name in ("t", "taken", "diverged_at"))
+        for k, (t, taken, diverged_at) in enumerate(zip(*columns, strict=True)):
+            snapshots = self.agent.snapshots[k, : len(self.times[k])]
+            allowed = self.agent.limit.allows(largest[k], self.runs["largest_reward"][k], t)
+            if taken == len(snapshots) and not allowed:  # the very last updates have done it
+                taken, diverged_at = taken - 1, t
+            snapshots[taken:] = np.nan
+            found.append(
+                {"method": self.rule.method, "w": w[k], "snapshots": snapshots}
+                | {"at": self.times[k], "diverged_at": diverged_at or None}
+                | {"kept": {name: each[k, ...] for name, each in kept.items()}}
+                | {"ran_on": self.way.value}
+            )
+        return found
+
+    def _lay_out(self, w0: np.ndarray) -> tuple[np.ndarray, int]:
+        """A run's memory at the start, and from where on an episode renews it."""
+        kept, d = self.rule.kept, len(w0)
+        renewed = [name for name in kept if kept[name].per_episode]
+        if self.way is Way.LAZY:
+            renewed.remove("E")
+        parts = {"w": w0} | {
+            name: kept[name].first(name, d) for name in kept if name not in renewed
+        }
+        lasting = len(parts)
+        parts |= {name: kept[name].first(name, d) for name in renewed}
+        sizes = [tables.room_for(part.size) if part.ndim else 8 for part in parts.values()]
+        starts = np.cumsum([0, *sizes]).tolist()
+        self.places, first = dict(zip(parts, starts, strict=False)), np.zeros(starts[-1])
+        for part, start in zip(parts.values(), starts, strict=False):
+            first[start : start + part.size] = part.ravel()
+        return first, starts[lasting]
+
+    def _lazy(self, table: Any) -> tuple[int, np.ndarray, np.ndarray]:
+        lanes = whole_lanes(self.q_hat.d) // 8
+        live, listed = np.zeros((2, len(self.runs), lanes + 1), np.uint32)
+        if isinstance(table, tables.Windows):  # they are few, and to list them would cost more
+            live[:, :lanes], listed[:], self.runs["n_live"] = np.arange(lanes), 2, lanes
+        return self.places["E"], live, listed
+
+    def _read(self, name: str, axes: int) -> np.ndarray:
+        start, d = self.places[name], self.q_hat.d
+        return self.agent.memory[:, start : start + d**axes].reshape(-1, *(d,) * axes).copy()
+
+    def _largest_values(self, w: np.ndarray, last_states: Any) -> list[float]:
+        """Of all finite states, or of the continuous one that each run was last in."""
+        if self.q_hat.n_states:
+            return np.abs(self.q_hat(w)).max(axis=(1, 2)).tolist()
+        each = np.abs(self.q_hat(w, last_states)).max(axis=2).diagonal()
+        return np.where(np.isfinite(w).all(axis=1), each, np.inf).tolist()

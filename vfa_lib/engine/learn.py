@@ -1,0 +1,147 @@
+"""`learn`: any rule, applied to each transition of some experience."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypedDict
+
+import numpy as np
+
+from ..approximators.action_values import ActionValues
+from ..approximators.features import as_approximator
+from ..experience.data import Data, as_rows, each_of, require_fit, require_trajectories
+from ..experience.sampling import BLOCK, NEVER, Stream
+from . import supplies
+from .agent import Agent, snapshot, update
+from .calls import Way
+from .machine.jit import jit
+from .machine.tables import fill_rows, pairs
+from .results import Run, snapshot_times
+from .rules import Rule
+from .running import Job
+from .tape import Tapes
+
+TABLE = 250_000  # numbers in the features of a group's continuous states, so as to fit the cache
+
+
+class Options(TypedDict, total=False):
+    """What every prediction learner passes on to `learn`."""
+
+    w0: Any
+    snapshots: Any
+    limit: float | None
+    threads: int | None
+
+
+def learn(
+    rule: Callable[..., Any],
+    data: Data | Sequence[Data],
+    x: Any,
+    /,
+    *,
+    w0: Any = None,
+    snapshots: Any = None,
+    limit: float | None = None,
+    threads: int | None = None,
+    method: str | None = None,
+    **keywords: Any,
+) -> Any:
+    """Call `rule` on each transition of `data`, and return the Run; or, for a list, a Run for each.
+
+    The rule changes `w` in place. Its parameters are matched by name: each step supplies `x`,
+    `reward`, `discount`, `x_next`, `rho`, `last` and a trace `E`, among others, and `keywords`
+    supply the rest. `vfa.vector()` and `vfa.number()` give it more to keep.
+
+    `x` is the approximator, and `w0` its first weights. `snapshots` is how many copies of w to
+    keep on the way (100), or a list of when. A run has diverged once |v̂| passes `limit`. `method`
+    names it in pictures. The runs of a list share `threads`, by default one for each core.
+    """
+    x, datasets = as_approximator(x), each_of(data)
+    q_hat = ActionValues(x, 1)
+    job = Job(Rule(rule, q_hat, False, method, keywords), q_hat, w0, limit, threads)
+    for each in datasets:
+        require_fit(each, x)
+        if job.rule.follows_episodes:
+            require_trajectories(each)
+        if each.off_policy and not job.rule.needs & supplies.RATIOS:
+            raise ValueError(
+                f"data must be on-policy for {job.rule.method}, which has no rho, but it has ratios."
+            )
+    times = {n: snapshot_times(snapshots, n, x.d) for n in {each.length for each in datasets}}
+    alone = any(each.is_plain for each in datasets)
+    runs = job.run(lambda way, some: _learn(job, way, some, times), datasets, alone)
+    return runs[0] if isinstance(data, Data) else runs
+
+
+@jit
+def _take_turns(agent: Agent, tapes: Any, turns: int) -> int:
+    """Give each run a step, `turns` times, or until one has used up its tape. Say how often."""
+    for turn in range(turns):
+        used_up = False
+        for k in range(len(agent.runs)):
+            run = agent.runs[k]
+            if run.i < run.stop:
+                if update(agent, k, tapes, False):
+                    run.done += run.by_steps | run.begins
+                    if run.done == run.due:
+                        snapshot(agent, k)
+                else:
+                    run.diverged_at, run.stop = run.t + 1, run.i
+                used_up |= run.i == run.stop
+        if used_up:
+            return turn
+    return turns
+
+
+def _learn(job: Job, way: Way, datasets: list[Data], times: dict[int, np.ndarray]) -> list[Run]:
+    x, rule, n = job.q_hat.x, job.rule, len(datasets)
+    size = BLOCK if x.n_states else max(1, min(BLOCK // 4, TABLE // (n * x.inputs.width)))
+    group = job.group(way, [times[data.length] for data in datasets], 2 * size * n * bool(x.n_dims))
+    runs, tapes = group.runs, Tapes(n)
+    runs["by_steps"] = [data.unit != "episodes" for data in datasets]
+    runs["off_policy"] = [data.off_policy for data in datasets]
+    whole = [x.n_states and not isinstance(data, Stream) for data in datasets]
+    sources = {
+        k: data.blocks(NEVER if whole[k] else size, rule.looks_ahead)
+        for k, data in enumerate(datasets)
+    }
+    held: dict[int, Any] = {}  # each run's block
+
+    def load(k: int) -> None:
+        steps = held[k].steps
+        columns = {
+            "reward": steps.reward,
+            "discount": steps.discount,
+            "last": steps.last.view("u1"),
+        }
+        columns |= {"state": steps.state, "next_state": steps.next_state}
+        if x.n_dims:
+            states, rows, next_rows = as_rows(steps)
+            first = k * (group.agent.q_hat.n_states // n)
+            fill_rows(group.finder, states, first)
+            columns |= {"state": first + rows, "next_state": first + next_rows}
+        if len(steps.ratio) or "rhos" in rule.needs:
+            columns["ratio"] = steps.ratio if len(steps.ratio) else np.ones(len(steps.reward))
+        tapes.load(k, **columns, **{"G": np.empty(len(steps.reward))} if rule.G else {})
+
+    given = tapes.tapes if way is Way.PYTHON else tapes.addresses
+    take_turns = group.attempt(_take_turns.ready, group.agent, given, 1)
+    while True:
+        for k in [k for k in sources if runs["i"][k] == runs["stop"][k]]:
+            if runs["diverged_at"][k] or (block := next(sources[k], None)) is None:
+                del sources[k]
+                continue
+            held[k], runs["i"][k], runs["stop"][k] = block, 0, len(block)
+            runs["largest_reward"][k] = max(runs["largest_reward"][k], block.largest_reward)
+            if x.n_dims and 2 * len(block) * n > group.agent.q_hat.n_states:  # a long episode
+                q_hat, group.finder = pairs(job.q_hat, 4 * len(block) * n)
+                group.agent = group.agent._replace(q_hat=q_hat)
+                for other in held:
+                    load(other)
+            load(k)
+        if not sources:
+            break
+        group.pace.repeat(lambda turns: group.attempt(take_turns, group.agent, given, turns))
+    last_states = [block.steps.state[-1] for block in held.values()]
+    return [
+        Run(x=x, unit=data.unit, **fields)
+        for data, fields in zip(datasets, group.results(last_states), strict=True)
+    ]

@@ -1,0 +1,128 @@
+"""Machine code on disk, kept so that nothing there can stop the library or give it wrong code.
+
+Numba trusts its cache: a damaged file can crash it, and it ignores a folder that it cannot write.
+So it only ever sees a temporary folder. What it writes there is stored as one zip file, which has
+checksums, and is put in place whole or not at all.
+"""
+
+import contextlib
+import functools
+import hashlib
+import os
+import shutil
+import sys
+import tempfile
+import threading
+import time
+import uuid
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import llvmlite.binding as llvm
+import numba
+import platformdirs
+
+PACKAGE = Path(__file__).parents[2]
+KEEP_UNUSED_DAYS = 14
+
+unsaved: list[str] = []  # why some of this process's machine code could not be stored
+_building = threading.RLock()
+
+
+def machine_code(function: Callable[..., Any], signature: Any, options: dict[str, Any]) -> Any:
+    """`function` for these argument types: loaded if it can be, or else compiled and stored."""
+    name = _digest(function.__module__, function.__qualname__, signature, _platform()) + ".zip"
+    with _building:
+        try:
+            with tempfile.TemporaryDirectory(prefix="vfa_lib-") as scratch:
+                any(_unpack(folder / name, scratch) for folder in folders())
+                code = _dispatcher(function, options, scratch)
+                entry = code.compile(signature)
+                if code.stats.cache_misses:
+                    _pack(Path(scratch), folders()[-1] / name)
+                return entry
+        except OSError as error:  # there is no room even for the temporary folder
+            unsaved.append(str(error))
+            return numba.njit(**options)(function).compile(signature)
+
+
+@functools.cache
+def folders() -> list[Path]:
+    """Where to look for the machine code of these very sources. New code goes in the last.
+
+    Numba notices an edit only in a function's own file, so the name is a hash of all of them.
+    """
+    paths = (path.relative_to(PACKAGE) for path in sorted(PACKAGE.rglob("*.py")))
+    compiled = (path for path in paths if path.parts[0] not in ("plots", "labs", "teaching"))
+    name = _digest(*((PACKAGE / path).read_bytes() for path in compiled))
+    found = []
+    for root in filter(None, [os.environ.get("NUMBA_CACHE_DIR"), platformdirs.user_cache_dir()]):
+        found.append(folder := Path(root) / "vfa_lib" / name)
+        with contextlib.suppress(OSError):  # read-only, as on a hub: go on to the user's own
+            folder.mkdir(parents=True, exist_ok=True)
+            os.utime(folder)
+            _prune(folder.parent)
+            break
+    return found
+
+
+def _prune(root: Path) -> None:
+    for folder in root.iterdir():
+        with contextlib.suppress(OSError):  # another process may be pruning too
+            if time.time() - folder.stat().st_mtime > KEEP_UNUSED_DAYS * 86_400:
+                shutil.rmtree(folder)
+
+
+def _dispatcher(function: Callable[..., Any], options: dict[str, Any], scratch: str) -> Any:
+    config: Any = numba.config
+    saved, config.CACHE_DIR = config.CACHE_DIR, scratch
+    try:
+        code: Any = numba.njit(cache=True, **options)(function)
+    finally:
+        config.CACHE_DIR = saved
+    if not code.stats.cache_path.startswith(scratch):  # Numba has turned to a folder of its own
+        raise OSError(f"cannot write in {scratch}")
+    return code
+
+
+def _unpack(archive: Path, scratch: str) -> bool:
+    try:
+        with zipfile.ZipFile(archive) as files:
+            if files.testzip() is not None:
+                return False
+            files.extractall(scratch)
+    except Exception:  # missing, or damaged in any of many ways
+        shutil.rmtree(scratch)
+        os.mkdir(scratch, 0o700)
+        return False
+    return True
+
+
+def _pack(scratch: Path, archive: Path) -> None:
+    draft = archive.with_suffix(f".{uuid.uuid4().hex}")
+    try:
+        with zipfile.ZipFile(draft, "w") as files:
+            for path in scratch.rglob("*.nb?"):
+                files.write(path, path.relative_to(scratch))
+        draft.replace(archive)
+    except OSError as error:
+        unsaved.append(f"{archive.parent}: {error.strerror}")
+        with contextlib.suppress(OSError):
+            draft.unlink()
+
+
+@functools.cache
+def _platform() -> tuple[Any, ...]:
+    """All else that Numba's machine code depends on."""
+    config: Any = numba.config
+    processor = config.CPU_NAME or llvm.get_host_cpu_name(), config.CPU_FEATURES
+    return PACKAGE, sys.version, numba.__version__, processor
+
+
+def _digest(*parts: Any) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(part if isinstance(part, bytes) else ascii(part).encode())
+    return digest.hexdigest()[:16]

@@ -1,0 +1,133 @@
+"""Places in memory, which compiled code indexes with no check at all, not even for a negative.
+
+In plain Python a pointer is the rest of a flat array.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, overload, type_callable
+
+from ... import validate
+from .jit import INLINE
+
+
+def at(array: Any, i: int) -> Any:
+    """A pointer to entry i of a contiguous array, counted row after row; or i past a pointer."""
+    return array.reshape(-1)[i:]
+
+
+def view(pointer: Any, shape: Any) -> np.ndarray:
+    """The array of this shape that starts at `pointer`."""
+    return pointer[: np.prod(shape, dtype=int)].reshape(shape)
+
+
+def lent(pointer: Any, shape: Any) -> np.ndarray:
+    """The same, to read and not to change."""
+    return validate.read_only(view(pointer, shape))
+
+
+def put_state(states: np.ndarray, t: int, s: Any) -> None:
+    """states[t] = s, whether s is a number or a tuple."""
+    states[t] = s
+
+
+def get_state(states: np.ndarray, t: int, like: Any) -> Any:
+    """states[t], as a number or a tuple `like` another state."""
+    return tuple(states[t].tolist()) if isinstance(like, tuple) else int(states[t])
+
+
+def address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    """Code for `at(args[0], args[1])`."""
+    kind, first = signature.args[0], args[0]
+    if isinstance(kind, types.Array):
+        first = context.make_array(kind)(context, builder, first).data
+    return builder.gep(first, [context.cast(builder, args[1], signature.args[1], types.intp)])
+
+
+def is_contiguous(kind: Any) -> bool:
+    """Whether a Numba type is one that `at` takes."""
+    return isinstance(kind, types.CPointer) or (
+        isinstance(kind, types.Array) and kind.layout == "C"
+    )
+
+
+@type_callable(at)
+def _type_at(context: Any) -> Any:
+    return lambda array, i: types.CPointer(array.dtype) if is_contiguous(array) else None
+
+
+lower_builtin(at, types.Any, types.Integer)(address)
+
+
+def _define_view(function: Any, readonly: bool) -> None:
+    @type_callable(function)
+    def result(context: Any) -> Any:
+        return lambda pointer, shape: types.Array(
+            pointer.dtype, len(shape) if isinstance(shape, types.BaseTuple) else 1, "C", readonly
+        )
+
+    @lower_builtin(function, types.Any, types.Any)
+    def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        first, kind = args[0], signature.return_type
+        if isinstance(signature.args[0], types.Array):
+            first = context.make_array(signature.args[0])(context, builder, first).data
+        many = isinstance(signature.args[1], types.BaseTuple)
+        shape = cgutils.unpack_tuple(builder, args[1], kind.ndim) if many else [args[1]]
+        strides = [size := context.get_constant(types.intp, kind.dtype.bitwidth // 8)]
+        for length in shape[:0:-1]:
+            strides.insert(0, builder.mul(strides[0], length))
+        array = context.make_array(kind)(context, builder)
+        layout = {"shape": shape, "strides": strides[: kind.ndim], "itemsize": size}
+        context.populate_array(array, data=first, meminfo=None, **layout)
+        return array._getvalue()
+
+
+_define_view(view, False)
+_define_view(lent, True)
+
+
+@overload(put_state, strict=False, jit_options=INLINE)
+def _put_state(states: Any, t: Any, s: Any) -> Any:
+    def put_number(states: np.ndarray, t: int, s: Any) -> None:
+        at(states, t)[0] = s
+
+    def put_each(states: np.ndarray, t: int, s: Any) -> None:
+        for j in range(len(s)):
+            at(states, t * len(s))[j] = s[j]
+
+    return put_number if isinstance(s, types.Integer) else put_each
+
+
+@type_callable(get_state)
+def _type_get_state(context: Any) -> Any:
+    return lambda states, t, like: like
+
+
+@lower_builtin(get_state, types.Array, types.Integer, types.Any)
+def _get_state(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    first = context.make_array(signature.args[0])(context, builder, args[0]).data
+    states = builder.bitcast(first, args[2].type.as_pointer())
+    return builder.load(builder.gep(states, [args[1]]))
+
+
+@intrinsic
+def counter(context: Any, first: Any) -> Any:
+    """A pointer to a whole number on the stack. Once all is inlined, LLVM sees through it."""
+
+    def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return cgutils.alloca_once_value(builder, args[0])
+
+    return types.CPointer(types.int64)(types.int64), code
+
+
+@intrinsic
+def pointer_to(context: Any, place: Any, dtype: Any) -> Any:
+    """A pointer to the numbers of `dtype` whose address is `place`."""
+
+    def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.inttoptr(args[0], context.get_value_type(signature.return_type))
+
+    return types.CPointer(dtype.instance_type)(types.int64, dtype), code

@@ -1,0 +1,193 @@
+"""A rule with its keywords: which of its parameters comes from where."""
+
+import difflib
+import functools
+import inspect
+import linecache
+import traceback
+from collections.abc import Callable
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from .. import validate
+from ..approximators.action_values import ActionValues
+from ..approximators.features import as_features
+from . import supplies
+from .functions import rebound
+from .kept import Kept, vector
+from .schedules import Schedule, as_schedule
+
+HINTS = {
+    "gamma": "γ is `discount`, which is 0 at a termination.",
+    "terminal": "`discount` is 0 at a termination, and `last` is true at any episode's end.",
+    "r": "The reward is `reward`.",
+    "v_hat": "In control, the values are `q_hat(s, a, w)`.",
+    "q_hat": "In prediction, the values are `v_hat(s, w)`.",
+}
+
+
+class RuleError(ValueError):
+    """A mistake in a rule, told at the line where it is."""
+
+    def __init__(self, name: str, file: str = "", line: int = 0, message: str = "") -> None:
+        source = linecache.getline(file, line).strip()
+        quoted = f"\n    {source}" if source else ""
+        super().__init__(f"{name}, line {line}: {message}{quoted}" if line else name)
+
+    def _render_traceback_(self) -> list[str]:
+        """All that a notebook shows, since the library's own lines would only be in the way."""
+        return [f"RuleError: {self}"]
+
+
+def discounted_return(G_next: float, reward: float, discount: float, rho: float) -> float:
+    """Gₜ = R + γGₜ₊₁. On-policy, ρ = 1."""
+    return rho * (reward + discount * G_next)
+
+
+class Rule:
+    """`function` is to learn `q_hat`, from the keywords in `given` and what each step supplies."""
+
+    def __init__(
+        self, function: Any, q_hat: ActionValues, acts: bool, method: Any, given: dict[str, Any]
+    ) -> None:
+        self.function = _plain("rule", function)
+        self.method, self.acts, self.linear = (
+            str(method or self.function.__name__),
+            acts,
+            q_hat.linear,
+        )
+        self.parameters = _parameters(self.function)
+        self.needs = set(self.parameters)
+        self.G, self.G_parameters = None, {}
+        if "G" in self.needs:
+            self.G = _plain("G", given.pop("G", discounted_return))
+            self.G_parameters = _parameters(self.G)
+            self.needs |= set(self.G_parameters)
+        self.supplied = self._supplied()
+        self.looks_ahead = bool(self.needs & {"G", *supplies.WINDOW})
+        self.n = 1
+        if self.needs & set(supplies.WINDOW):
+            if "n" not in given:
+                raise ValueError(f"{self.method} looks ahead, so give n, the number of steps.")
+            self.n = given["n"] = validate.count("n", given["n"], 1, 10**9)
+            given = given if "n" in self.needs else {k: v for k, v in given.items() if k != "n"}
+        self.own_trace = "E" in given
+        self.kept, self.settings, self.constants = self._sort(given)
+        self._check(q_hat)
+
+    @property
+    def follows_episodes(self) -> bool:
+        """Whether it needs each episode's steps in order."""
+        return self.looks_ahead or any(kept.per_episode for kept in self.kept.values())
+
+    def blame(self, error: Exception) -> Exception:
+        """`error` as a short message at the rule's line, if that is where it came from."""
+        codes = {each.__code__ for each in (self.function, self.G) if each}
+        frames = [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+        if not (own := [frame for frame in frames if frame[0] in codes]):
+            return error
+        file = own[-1][0].co_filename
+        code, line = [
+            frame for frame in frames[frames.index(own[-1]) :] if frame[0].co_filename == file
+        ][-1]
+        message = f"{type(error).__name__}: {error}"
+        if "read-only" in message:
+            message = "an array that you gave cannot be changed. To change one, give vfa.vector(…)."
+        return RuleError(code.co_name, file, line, message)
+
+    def _supplied(self) -> dict[str, str]:
+        step = supplies.CONTROL if self.acts else supplies.PREDICTION
+        window = {k: v for k, v in supplies.WINDOW.items() if self.acts or k != "a_end"}
+        return {"w": "kept_w"} | step | window | supplies.RETURN | {"G_next": "G_next"}
+
+    def _sort(
+        self, given: dict[str, Any]
+    ) -> tuple[dict[str, Kept], dict[str, Any], dict[str, Any]]:
+        """What it keeps; the numbers and arrays that it is given; and any other keywords."""
+        for name in given.keys() & self.supplied.keys():
+            raise TypeError(f"{self.method} cannot be given {name}, which each step supplies.")
+        validate.nothing_else(self.method, {k: v for k, v in given.items() if k not in self.needs})
+        defaults = {"E": vector(per_episode=True)} | {
+            name: parameter.default
+            for name, parameter in (self.G_parameters | self.parameters).items()
+            if parameter.default is not parameter.empty and name != "E"
+        }
+        kept, settings, constants = {}, {}, {}
+        for name in sorted(self.needs - self.supplied.keys()):
+            if name not in given and name not in defaults:
+                raise self._unknown(name)
+            value = given.get(name, defaults.get(name))
+            if isinstance(value, Kept):
+                kept[name] = value
+            elif (setting := _setting(name, value)) is not None:
+                settings[name] = setting
+            else:
+                constants[name] = value
+        return kept, settings, constants
+
+    def _check(self, q_hat: ActionValues) -> None:
+        if self.needs & supplies.LINEAR:
+            as_features(q_hat.x, self.method)
+        if "hessian" in self.needs and self.linear:
+            raise ValueError(f"{self.method} needs a network: linear features have no Hessian.")
+        if "G_next" in self.parameters or self.G_parameters.keys() & {"G", *supplies.WINDOW}:
+            raise ValueError("A rule takes G. Only the function given as G takes G_next.")
+        if self.looks_ahead and (late := self.needs & supplies.AT_ONCE & self.supplied.keys()):
+            raise ValueError(f"{self.method} waits for later steps, so it cannot have {min(late)}.")
+        code = self.function.__code__
+        for name, line in rebound(code).items():
+            if name == "w" or name in self.kept:
+                whole = "..." if name in self.kept and not self.kept[name].axes else ":"
+                message = (
+                    f"`{name} = …` makes a new {name}, which the next step would not see. "
+                    f"Change it in place: `{name} += …`, `{name} *= …` or `{name}[{whole}] = …`."
+                )
+                raise RuleError(code.co_name, code.co_filename, line, message)
+
+    def _unknown(self, name: str) -> RuleError:
+        known = [each for each in (*self.supplied, "E") if each != "G_next"]
+        near = difflib.get_close_matches(name, known, 1, 0.75)
+        hint = HINTS.get(name) or (f"Did you mean `{near[0]}`?" if near else "")
+        code = (self.function if name in self.parameters else self.G).__code__  # type: ignore[union-attr]
+        message = (
+            f"nothing supplies `{name}`. {hint + ' ' if hint else ''}Give it as a keyword "
+            f"({name}=0.5, vfa.number() or vfa.vector()), or use one of: {', '.join(known)}."
+        )
+        return RuleError(code.co_name, code.co_filename, code.co_firstlineno, message)
+
+
+def _plain(name: str, function: Any) -> Any:
+    function = getattr(function, "py_func", function)
+    if not inspect.isfunction(function) or inspect.isgeneratorfunction(function):
+        raise ValueError(f"{name} must be a function written with def, got {function!r}.")
+    return function
+
+
+@functools.lru_cache(maxsize=64)
+def _parameters(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    parameters = dict(inspect.signature(function).parameters)
+    for each in parameters.values():
+        if each.kind not in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY):
+            raise ValueError(
+                f"{function.__name__} must take each parameter by name, but has {each}."
+            )
+    return parameters
+
+
+def _setting(name: str, value: Any) -> Any:
+    """A keyword as the loop holds it. Any number but a whole one may follow a schedule."""
+    if isinstance(value, np.ndarray | list) and np.ndim(value):
+        array = np.array(validate.numbers(name, value), order="C")
+        validate.require(name, array, ~np.isnan(array), "not be NaN")
+        return validate.read_only(array.astype(float if array.dtype.kind == "f" else array.dtype))
+    if name in ("alpha", "beta"):
+        return as_schedule(name, value)
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if isinstance(value, Integral):
+        return validate.count(name, value, -(2**62), 2**62)
+    if isinstance(value, Real):
+        return Schedule(validate.number(name, value) if np.isnan(float(value)) else float(value))
+    return value if isinstance(value, Schedule) else None

@@ -1,0 +1,107 @@
+"""Running a rule many times: in groups, on all cores, the quickest way that gives NumPy's answer."""
+
+import contextlib
+import io
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from .. import validate
+from ..approximators.action_values import ActionValues
+from .agent import update
+from .calls import Way
+from .divergence import as_limit
+from .functions import reason
+from .group import Group, Retry
+from .machine.interrupts import cancelled
+from .machine.jit import is_compiling, is_ours
+from .rules import Rule
+from .sweep import cores, sweep
+from .tape import COLUMNS, Tapes
+
+TURNS = 8  # runs in a group
+CACHE = 2**17  # numbers; a group whose vectors are larger has fewer runs
+
+
+class Job:
+    """What all the runs of one call share."""
+
+    def __init__(self, rule: Rule, q_hat: ActionValues, w0: Any, limit: Any, threads: Any) -> None:
+        self.rule, self.q_hat = rule, q_hat
+        self.w0 = q_hat.initial_weights() if w0 is None else validate.array("w0", w0, (q_hat.d,))
+        usual = None if q_hat.n_states else q_hat.x.inputs.usual
+        first_value = float(np.abs(q_hat(self.w0, usual)).max()) if self.w0.any() else 0.0
+        self.limit = as_limit(q_hat.x.limit if limit is None else limit, first_value)
+        if threads is None:
+            threads = 1 if cancelled.get() else cores()  # a sweep has the cores busy already
+        self.threads = validate.count("threads", threads, 1, 1024)
+
+    def group(self, way: Way, times: list[np.ndarray], spare_rows: int) -> Group:
+        """Runs that are ready for their first step."""
+        return Group(self.rule, way, self.q_hat, self.w0, self.limit, times, spare_rows)
+
+    def run(self, work: Callable[[Way, Any], list[Any]], items: Sequence[Any], alone: bool) -> Any:
+        """A result for each item, from `work(way, some items)`. Those that are `alone` wait."""
+        refusal: Any = None
+        for way in self._ways():
+            try:
+                results = self._in_groups(work, way, items, alone or way is Way.PYTHON)
+            except Retry as retry:
+                refusal = retry.__cause__
+                if way is Way.ARRAYS and is_ours(self.rule.function) and not self.rule.G:
+                    raise refusal from None  # the fault is in the problem, or in the features
+            except Exception as error:
+                if (blamed := self.rule.blame(error)) is error:
+                    raise
+                raise blamed from None
+            else:
+                break
+        if way is Way.PYTHON and refusal:
+            why = f" ({told})" if (told := reason(refusal)) else ""
+            message = f"{self.rule.method} cannot be compiled{why}, so it ran as plain Python."
+            warnings.warn(message + " That is right, but about 1,000 times slower.", stacklevel=4)
+        return results
+
+    def _ways(self) -> Any:
+        if is_compiling():
+            if "E" in self.rule.kept and not self.rule.own_trace and self.q_hat.linear:
+                yield from [Way.LAZY] * bool(self.q_hat.x.n_active)  # type: ignore[attr-defined]
+            yield Way.VECTORS
+            yield Way.ARRAYS
+        yield Way.PYTHON
+
+    def _in_groups(self, work: Any, way: Way, items: Sequence[Any], alone: bool) -> list[Any]:
+        threads = 1 if alone else min(self.threads, len(items))
+        size = self.q_hat.d + sum(self.q_hat.d**each.axes for each in self.rule.kept.values())
+        most = 1 if alone else max(1, min(TURNS, CACHE // size))
+        n = min(len(items), -(-len(items) // (most * threads)) * threads)
+        groups = [items[len(items) * j // n : len(items) * (j + 1) // n] for j in range(n)]
+        if way is Way.ARRAYS and not is_ours(self.rule.function):
+            self._try_shapes()
+        if threads == 1:
+            return [result for group in groups for result in work(way, group)]
+        found: dict[int, list[Any]] = {}
+        sweep(
+            lambda j: found.update({j: work(way, groups[j])}),
+            j=range(n),
+            threads=threads,
+            progress=False,
+        )
+        return [result for j in range(n) for result in found[j]]
+
+    def _try_shapes(self) -> None:
+        """Numba lets `a += b` pass where NumPy refuses their shapes. So let NumPy see two steps."""
+        group, tapes = self.group(Way.PYTHON, [np.arange(2)], 1), Tapes(1)
+        made_up = {name: np.zeros(2) for name in COLUMNS} | {"last": np.arange(2)}
+        tapes.load(0, **made_up | dict.fromkeys(["reward", "discount", "ratio"], np.ones(2)))
+        group.runs["stop"] = 2
+        try:
+            with contextlib.redirect_stdout(io.StringIO()), np.errstate(all="ignore"):
+                for _ in range(2):
+                    update(group.agent, 0, tapes.tapes, self.rule.acts)
+        except ValueError as error:
+            raise Retry from error
+        except Exception:  # perhaps the made-up steps' fault; compiled code will see any other
+            return

@@ -1,0 +1,136 @@
+"""Running an experiment over seeds and grids of settings, on all cores."""
+
+import concurrent.futures
+import contextlib
+import contextvars
+import functools
+import itertools
+import math
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from .. import validate
+from ..validate import MAX_RUNS
+from .machine.interrupts import cancelled
+from .sweep_results import Results
+
+QUIET_SECONDS = 2.0  # a sweep that ends sooner shows no progress bar
+
+
+def sweep(
+    experiment: Callable[..., Any],
+    *,
+    seeds: int | Iterable[int] | None = None,
+    threads: int | None = None,
+    executor: Executor | None = None,
+    progress: bool = True,
+    **grid: Iterable[Any],
+) -> Results:
+    """Call `experiment(seed=…, **settings)` for each seed and each combination in `grid`.
+
+    `seeds` is how many, or a list of them. The results have an axis for each setting, then
+    "seed", then the axes of what the experiment returns. Anything but numbers or equal-shaped
+    arrays, such as a Run, is kept as an object. The results are the same to the bit for any
+    number of `threads`, or on another `executor`.
+    """
+    if not callable(experiment):
+        raise ValueError(f"experiment must be a function, got a {type(experiment).__name__}.")
+    if seeds is not None:
+        many = isinstance(seeds, Iterable)
+        grid["seed"] = seeds if many else range(validate.count("seeds", seeds, 1, MAX_RUNS))  # type: ignore[assignment]
+    axes = {name: _settings(name, values) for name, values in grid.items()}
+    shape = tuple(len(values) for values in axes.values())
+    validate.count("the number of runs", math.prod(shape), 1, MAX_RUNS)
+    calls = [dict(zip(axes, each, strict=True)) for each in itertools.product(*axes.values())]
+    threads = cores() if threads is None else validate.count("threads", threads, 1, 1024)
+    if executor is None:
+        outputs = _on_threads(experiment, calls, threads, progress)
+    else:
+        futures = [executor.submit(_elsewhere, experiment, call) for call in calls]
+        try:
+            _wait(futures, lambda: sum(f.done() for f in futures), len(calls), progress)
+        finally:
+            for future in futures:
+                future.cancel()
+        outputs = [future.result() for future in futures]
+    return Results(_stacked(outputs, shape), axes)
+
+
+def _on_threads(
+    experiment: Callable[..., Any], calls: list[dict[str, Any]], threads: int, progress: bool
+) -> list[Any]:
+    outputs: dict[int, Any] = {}
+    tickets, stop = itertools.count(), cancelled.get() or threading.Event()
+    failed = threading.Event()
+
+    def work() -> None:
+        cancelled.set(stop)
+        while not (stop.is_set() or failed.is_set()) and (i := next(tickets)) < len(calls):
+            outputs[i] = experiment(**calls[i])
+
+    outermost = cancelled.get() is None
+    pool = ThreadPoolExecutor(threads)
+    # BLAS threads would fight ours for the cores, and their number can change the last bit.
+    with blas().limit(limits=1) if outermost else contextlib.nullcontext():
+        try:
+            n = min(threads, len(calls))
+            workers = [pool.submit(contextvars.copy_context().run, work) for _ in range(n)]
+            _wait(workers, outputs.__len__, len(calls), progress and outermost)
+        finally:
+            (stop if outermost else failed).set()
+            pool.shutdown(wait=False)  # each thread ends with its slice; none is waited for
+    if len(outputs) < len(calls):
+        raise concurrent.futures.CancelledError
+    return [outputs[i] for i in range(len(calls))]
+
+
+def _elsewhere(experiment: Callable[..., Any], call: dict[str, Any]) -> Any:
+    with blas().limit(limits=1):
+        return experiment(**call)
+
+
+def _wait(futures: Sequence[Future[Any]], done: Callable[[], int], n: int, progress: bool) -> None:
+    """Wait in short naps, so that an interrupt lands at once. Raise the first failure."""
+    began, bar, waiting = time.monotonic(), None, set(futures)
+    with contextlib.ExitStack() as cleanup:
+        while waiting:
+            finished, waiting = concurrent.futures.wait(waiting, 0.1, "FIRST_EXCEPTION")
+            for future in finished:
+                future.result()
+            if bar is None and progress and time.monotonic() - began > QUIET_SECONDS:
+                from tqdm.auto import tqdm  # in a notebook, a widget that leaves nothing behind
+
+                bar = cleanup.enter_context(tqdm(total=n, initial=done(), unit="run", leave=False))
+            if bar is not None:
+                bar.update(done() - bar.n)
+
+
+def _settings(name: str, values: Any) -> Sequence[Any]:
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise ValueError(f"{name} must be a list of the values to try, got {values!r}.")
+    if not (listed := list(itertools.islice(values, MAX_RUNS + 1))):
+        raise ValueError(f"{name} must list at least one value to try.")
+    return listed
+
+
+def _stacked(outputs: list[Any], shape: tuple[int, ...]) -> np.ndarray:
+    with contextlib.suppress(ValueError):  # unequal shapes
+        if (values := np.array(outputs)).dtype.kind in "biuf":
+            return values.reshape(shape + values.shape[1:])
+    return np.fromiter(outputs, object, len(outputs)).reshape(shape)
+
+
+@functools.cache
+def blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

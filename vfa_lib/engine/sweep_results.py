@@ -1,0 +1,83 @@
+"""An array whose axes have names."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.lib.mixins import NDArrayOperatorsMixin
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Results(NDArrayOperatorsMixin):
+    """What a sweep measured. `values` is a plain array, and `axes` names its leading axes.
+
+    Indexing, arithmetic and NumPy's functions act on `values`, and give plain arrays.
+    """
+
+    values: np.ndarray
+    axes: dict[str, Sequence[Any]]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.values.shape
+
+    def mean(self, axis: Any = None, **numpy_options: Any) -> Any:
+        """The mean over an axis, given by name (such as "seed") or, as in NumPy, by number."""
+        if self.values.dtype == object:
+            raise ValueError("A mean needs each run to return a number, or arrays of one shape.")
+        if not isinstance(axis, str):
+            return self.values.mean(axis, **numpy_options)
+        return Results(self.values.mean(self._position(axis)), self._without(axis))
+
+    def at(self, **settings: Any) -> "Results":
+        """The part for some of the settings that were tried, such as results.at(lam=0.8)."""
+        part = self
+        for name, value in settings.items():
+            position, tried = part._position(name), list(part.axes[name])
+            if isinstance(value, float):  # a grid's 0.3 may be 0.30000000000000004
+                near = (t for t in tried if isinstance(t, float) and math.isclose(t, value))
+                value = next(near, value)
+            if value not in tried:
+                raise ValueError(f"{name} must be one of those tried, {tried}, got {value}.")
+            part = Results(part.values.take(tried.index(value), position), part._without(name))
+        return part
+
+    def plot(self, ax: Any = None, *, title: str = "", **options: Any) -> Any:
+        """The picture that `plots.study` makes, on Matplotlib's `ax` if one is given."""
+        from ..plots import study  # here, so that a sweep never waits for Matplotlib to load
+
+        panel = study(title or self._outline(), self, **options)
+        return panel if ax is None else panel.draw(ax)
+
+    def _position(self, name: str) -> int:
+        if name not in self.axes:
+            raise ValueError(f"{name} is not an axis of these results: {', '.join(self.axes)}.")
+        return list(self.axes).index(name)
+
+    def _without(self, name: str) -> dict[str, Sequence[Any]]:
+        return {other: values for other, values in self.axes.items() if other != name}
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.values, dtype, copy=copy)
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
+        plain = (each.values if isinstance(each, Results) else each for each in inputs)
+        return getattr(ufunc, method)(*plain, **options)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.values[index]
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __repr__(self) -> str:
+        if not self.shape or self.values.dtype == object or self.values.size > 60:
+            return self._outline()
+        return f"{self._outline()}\n{np.array2string(self.values, precision=4)}"
+
+    def _outline(self) -> str:
+        sizes = [f"{name} ({len(values)})" for name, values in self.axes.items()]
+        sizes += [f"{n} values" for n in self.shape[len(self.axes) :]]
+        return f"Results: {' × '.join(sizes) or self.values}"

@@ -1,0 +1,1 @@
+"""Transitions, the policies that act, and the sampling that records them."""

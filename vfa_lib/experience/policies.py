@@ -1,0 +1,101 @@
+"""Actors: fixed policies, as they choose the actions while experience is recorded."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from .. import validate
+from ..approximators.greedy import Policy, epsilon_greedy
+from ..engine.machine.jit import PlainPython, compiled, is_compiled
+from ..problems.alias import Alias, alias_table
+from ..problems.base import Problem
+from ..problems.model import policy_table
+
+
+class Actor(Protocol):
+    """Chooses actions."""
+
+    def act(self, s: Any, rng: np.random.Generator) -> int:
+        """An action for state s."""
+
+
+@compiled
+class Uniform(NamedTuple):
+    """Every action is as likely as the others."""
+
+    n_actions: int
+
+    def act(self, s: Any, rng: np.random.Generator) -> int:
+        return int(rng.random() * self.n_actions) if self.n_actions > 1 else 0
+
+
+@compiled
+class Tabular(NamedTuple):
+    """Action a has probability π[s, a]."""
+
+    n_actions: int
+    pairs: Alias
+
+    def act(self, s: int, rng: np.random.Generator) -> int:
+        return self.pairs.draw(s, rng) - s * self.n_actions
+
+
+@compiled
+class Greedy(NamedTuple):
+    """A learned Policy, for one thread."""
+
+    q_hat: Any
+    epsilon: float
+    q: np.ndarray  # room for each action's value
+
+    def act(self, s: Any, rng: np.random.Generator) -> int:
+        self.q_hat.values(s, self.q)
+        return epsilon_greedy(self.q, self.epsilon, rng.random())
+
+
+class PythonGreedy(Greedy, PlainPython):
+    """The same, for an encoder that Numba cannot compile."""
+
+
+class PythonPolicy(PlainPython):
+    """A user's function from a state to an action, or to the probability of each action."""
+
+    def __init__(self, function: Callable[[Any], Any], n_actions: int) -> None:
+        self.function, self.n_actions = function, n_actions
+
+    def act(self, s: Any, rng: np.random.Generator) -> int:
+        choice = self.function(s)
+        if np.ndim(choice) == 0:
+            return int(validate.indices("policy(state)", choice, self.n_actions))
+        p = validate.probabilities("policy(state)", choice, (self.n_actions,))
+        return int(rng.choice(self.n_actions, p=p))
+
+
+def as_actor(policy: Any, problem: Problem, name: str = "policy") -> Actor:
+    """Check the argument called `policy`, and make one thread's actor. None acts at random."""
+    if policy is None:
+        return Uniform(problem.n_actions)
+    if is_compiled(policy):
+        return policy
+    if isinstance(policy, Policy):
+        policy.q_hat.require_fit(problem, name)
+        if not problem.n_states:
+            q_hat = policy.q_hat.at_weights(policy.w)
+            kind = PythonGreedy if isinstance(q_hat, PlainPython) else Greedy
+            return kind(q_hat, policy.epsilon, np.zeros(problem.n_actions))
+    elif callable(policy):
+        return PythonPolicy(policy, problem.n_actions)
+    if not problem.n_states:
+        raise ValueError(
+            f"{name} must be a function of the state, as {problem.name} is continuous."
+        )
+    pi = policy_table(policy, problem.n_states, problem.n_actions, name)
+    state = np.arange(pi.size) // problem.n_actions
+    return Tabular(problem.n_actions, alias_table(state, pi.ravel()))
+
+
+def is_listed(policy: Any, problem: Problem) -> bool:
+    """Whether a policy is a table, or as good as one, so that a model shows what it does."""
+    learned = isinstance(policy, Policy) and bool(problem.n_states)
+    return learned or not (callable(policy) or is_compiled(policy))

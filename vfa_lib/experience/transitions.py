@@ -1,0 +1,218 @@
+"""Experience, as arrays with one entry for each transition."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import validate
+from ..engine.machine.jit import compiled
+
+MAX_STEPS = 50_000_000  # held in memory at once; a stream has no limit
+NO_ACTIONS, NO_RATIOS = np.empty(0, np.int32), np.empty(0)
+
+
+@compiled
+class Steps(NamedTuple):
+    """The arrays of Transitions, as compiled code sees them. Absent ones are empty."""
+
+    state: np.ndarray
+    reward: np.ndarray
+    discount: np.ndarray
+    next_state: np.ndarray
+    last: np.ndarray
+    terminal: np.ndarray
+    action: np.ndarray
+    ratio: np.ndarray
+
+    def rho(self, t: int) -> float:
+        """The importance-sampling ratio π(A|S)/b(A|S), which is 1 on-policy."""
+        return self.ratio[t] if len(self.ratio) else 1.0
+
+
+def blank_steps(n: int, n_dims: int = 0, actions: bool = False) -> Steps:
+    """Room for n transitions, between finite states unless `n_dims` is given. None is filled in.
+
+    The columns share one piece of memory, which is far more often reused than several would be.
+    """
+    shape, dtype = ((n, n_dims), np.float64) if n_dims else ((n,), np.int32)
+    each = (8 * n_dims or 4) * n
+    room = np.empty(16 * n + 2 * each + 4 * n * actions + 2 * n, np.uint8)
+    reward, discount = np.ndarray((2, n), np.float64, room)
+    state, next_state = np.ndarray((2, *shape), dtype, room, 16 * n)
+    action = np.ndarray(n, np.int32, room, 16 * n + 2 * each) if actions else NO_ACTIONS
+    last, terminal = np.ndarray((2, n), bool, room, len(room) - 2 * n)
+    return Steps(state, reward, discount, next_state, last, terminal, action, NO_RATIOS)
+
+
+def _column(name: str, doc: str) -> Any:
+    def get(self: "Transitions") -> np.ndarray | None:
+        column = getattr(self.steps, name)
+        return validate.read_only(column) if len(column) else None
+
+    return property(get, doc=doc)
+
+
+class Transitions:
+    """Recorded experience. The arrays are copied, checked, and cannot be changed afterwards.
+
+    `discount` is γ, or 0 where the episode terminates. `last` is true wherever an episode ends,
+    by termination or by a time limit, and at the end of the data. States are whole numbers from
+    0, or rows of real numbers. After a termination any valid `next_state` will do. A task
+    that never ends may give just `discount=γ, last=False`.
+    """
+
+    state = _column("state", "S")
+    action = _column("action", "A, or None")
+    reward = _column("reward", "R")
+    discount = _column("discount", "γ, or 0 at a termination")
+    next_state = _column("next_state", "S′")
+    last = _column("last", "Whether the episode ends here, for whatever reason")
+    terminal = _column("terminal", "Whether it ends by termination")
+    ratio = _column("ratio", "ρ = π(A|S)/b(A|S), or None on-policy")
+
+    unit = "steps"  # what a learning curve on this data counts
+    is_plain = False  # whether reading it runs a user's Python, and so is no job for threads
+    endless = False  # known to come from a task whose episodes do not end
+
+    def __init__(
+        self,
+        *,
+        state: Any,
+        reward: Any,
+        discount: Any,
+        next_state: Any,
+        last: Any,
+        action: Any = None,
+        ratio: Any = None,
+    ) -> None:
+        state = validate.array("state", state, ("steps",), ("steps", "dimensions"))
+        n = validate.count("len(state)", len(state), 1, MAX_STEPS)
+        next_state = validate.array("next_state", next_state, state.shape)
+        if state.ndim == 1:
+            rule = "hold whole numbers, or have shape (steps, 1) if it is continuous"
+            validate.require("state", state, state == np.floor(state), rule)
+            state = validate.indices("state", state, 2**31 - 1)
+            next_state = validate.indices("next_state", next_state, 2**31 - 1)
+        reward = validate.array("reward", reward, (n,))
+        last = np.full(n, validate.indices("last", last, 2, (n,), ()), bool)
+        discount = validate.array("discount", discount, (n,), ())
+        if discount.ndim == 0 and discount > 0 and last.any():
+            raise ValueError(
+                "discount must be an array where episodes end, to tell a termination (0) from a "
+                "time limit (γ). Give gamma * (1 - terminated)."
+            )
+        validate.require("discount", discount, (discount >= 0) & (discount <= 1), "be in [0, 1]")
+        discount = np.full(n, discount)
+        terminal = discount == 0 if discount.any() else last.copy()
+        last |= terminal
+        last[-1] = True
+        action = NO_ACTIONS if action is None else validate.indices("action", action, 2**20, (n,))
+        ratio = NO_RATIOS if ratio is None else validate.array("ratio", ratio, (n,))
+        validate.require("ratio", ratio, ratio >= 0, "not be negative")
+        self.steps = Steps(state, reward, discount, next_state, last, terminal, action, ratio)
+
+    @classmethod
+    def trusted(cls, steps: Steps, **known: Any) -> "Transitions":
+        """Wrap arrays that the library made itself, with any properties it already knows."""
+        data = cls.__new__(cls)
+        vars(data).update(known, steps=steps)
+        return data
+
+    @functools.cached_property
+    def ends(self) -> np.ndarray:
+        """How many steps had been taken at the end of each episode."""
+        return validate.read_only(np.flatnonzero(self.steps.last) + 1)
+
+    @property
+    def lengths(self) -> np.ndarray:
+        """The number of steps in each episode."""
+        return np.diff(self.ends, prepend=0)
+
+    @property
+    def returns(self) -> np.ndarray:
+        """The plain sum of the rewards in each episode."""
+        return np.add.reduceat(self.steps.reward, self.ends - self.lengths)
+
+    @property
+    def length(self) -> int:
+        """How much data there is, counted in `unit`."""
+        return len(self.ends) if self.unit == "episodes" else len(self)
+
+    @property
+    def off_policy(self) -> bool:
+        return len(self.steps.ratio) > 0
+
+    @property
+    def n_dims(self) -> int:
+        """The numbers in a continuous state, or 0 for finite states."""
+        return self.steps.state.shape[1] if self.steps.state.ndim == 2 else 0
+
+    @functools.cached_property
+    def n_states(self) -> int:
+        """How many finite states an approximator has to know."""
+        return int(max(self.steps.state.max(), self.steps.next_state.max())) + 1
+
+    @functools.cached_property
+    def n_actions(self) -> int:
+        """How many actions there were to choose from, as far as is known; 0 if none is recorded."""
+        return int(self.steps.action.max(initial=-1)) + 1
+
+    @functools.cached_property
+    def largest_reward(self) -> float:
+        return float(max(self.steps.reward.max(), -self.steps.reward.min()))
+
+    @functools.cached_property
+    def first_gap(self) -> int | None:
+        """The first step that an episode does not go on from, though it is not marked last."""
+        steps = self.steps
+        jumps = steps.next_state[:-1] != steps.state[1:]
+        gaps = (jumps.any(1) if self.n_dims else jumps) & ~(steps.last | steps.terminal)[:-1]
+        return int(np.argmax(gaps)) if gaps.any() else None
+
+    def with_gamma(self, gamma: float) -> "Transitions":
+        """The same experience with another discount. Terminations stay, even through γ = 0."""
+        discount = validate.fraction("gamma", gamma) * ~self.steps.terminal
+        known = {name: value for name, value in vars(self).items() if name != "steps"}
+        return self.trusted(self.steps._replace(discount=discount), **known)
+
+    def episodes(self, start: int, stop: int | None = None) -> "Transitions":
+        """Episodes `start` to `stop` − 1; or, given one number, that many from the beginning."""
+        start, stop = (0, start) if stop is None else (start, stop)
+        stop = validate.count("stop", stop, 1, len(self.ends))
+        start = validate.count("start", start, 0, stop - 1)
+        data = self[self.ends[start - 1] if start else 0 : self.ends[stop - 1]]
+        data.unit = "episodes"
+        return data
+
+    def blocks(self, size: int, whole_episodes: bool) -> Iterator["Transitions"]:
+        """The data in order, about `size` steps at a time."""
+        if len(self) <= size:
+            yield self
+            return
+        start = 0
+        while start < len(self):
+            stop = min(start + size, len(self))
+            if whole_episodes:
+                stop = self.ends[np.searchsorted(self.ends, stop)]
+            yield self.trusted(Steps(*(column[start:stop] for column in self.steps)))
+            start = stop
+
+    def __len__(self) -> int:
+        return len(self.steps.reward)
+
+    def __getitem__(self, steps: slice) -> "Transitions":
+        """A run of steps, such as data[:1000]. An episode that it cuts ends as at a time limit."""
+        if not isinstance(steps, slice) or steps.step not in (None, 1):
+            raise ValueError("data can be cut only into a run of steps, such as data[:1000].")
+        if not len(last := self.steps.last[steps].copy()):
+            raise ValueError(f"data has {len(self):,} steps, and that slice holds none of them.")
+        last[-1] = True
+        part = Steps(*(column[steps] for column in self.steps))._replace(last=last)
+        return self.trusted(part, n_actions=self.n_actions)
+
+    def __repr__(self) -> str:
+        off_policy = ", off-policy" if self.off_policy else ""
+        episodes = f"{len(self.ends):,} episode{'s' * (len(self.ends) != 1)}"
+        return f"Transitions: {len(self):,} steps in {episodes}{off_policy}"

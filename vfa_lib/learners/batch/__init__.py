@@ -1,0 +1,1 @@
+"""Learning from stored experience: replay, least squares and DQN."""

@@ -1,0 +1,1 @@
+"""Learning q̂ while acting on it."""

@@ -1,0 +1,1 @@
+"""Learning v̂ from one transition at a time."""
