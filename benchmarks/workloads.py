@@ -21,6 +21,7 @@ class Workload(NamedTuple):
     batch: int = 0
     target_period: int = 0
     loss: str = ""
+    settings: int = 1  # each seed's data is learned from at this many
 
 
 WORKLOADS = {
@@ -29,6 +30,7 @@ WORKLOADS = {
     "tilings": Workload("TD(λ), 50 tilings", "td_lambda", 83_000, 30, 2e-4, 0.8, "tiles"),
     "sarsa": Workload("Sarsa, mountain car", "sarsa", 34_000, alpha=0.5 / 8),
     "sarsa-lambda": Workload("Sarsa(λ), mountain car", "sarsa", 28_000, alpha=0.5 / 8, lam=0.9),
+    "study": Workload("TD(λ), 16 α × 4 λ, 10 groups", "study", 8_300, 10, settings=64),
     "lstd": Workload("LSTD(λ), Fourier", "lstd", 83_000, lam=0.8, basis="fourier"),
     "lspi": Workload("LSPI, pendulum", "lspi", 10_000, seeds=1),
     "dqn": Workload("DQN 6-32-32-3, Acrobot", "dqn", 20_000, 4, 1e-3)._replace(
@@ -38,6 +40,7 @@ WORKLOADS = {
         task="CartPole-v1", hidden=64, batch=64, target_period=250, loss="huber"
     ),
 }
+ALPHAS, LAMS = np.geomspace(1e-3, 0.05, 16), np.array([0.2, 0.5, 0.8, 0.9])  # of the study
 EPISODES = 1000  # of the walk, in about 83,000 steps; TD(λ) is scored after each
 CENTRES = np.array([(i * np.pi / 4, j) for i in (-1, 0, 1) for j in (-1, 0, 1)])
 PENDULUM_GAMMA, RIDGE = 0.95, 1e-6
@@ -68,6 +71,12 @@ def rms(values: np.ndarray) -> np.ndarray:
     """The RMS error under μ of values on the last axis."""
     v, mu = walk_solution()
     return np.sqrt((values - v) ** 2 @ mu)
+
+
+def group_rms(w: np.ndarray) -> np.ndarray:
+    """The same for ten groups' weights, without visiting every state."""
+    v, mu = (each.reshape(10, 100) for each in walk_solution())
+    return np.sqrt(w**2 @ mu.sum(1) - 2 * w @ (mu * v).sum(1) + (mu * v**2).sum())
 
 
 def car_score(lengths: np.ndarray) -> float:

@@ -11,11 +11,14 @@ import numpy as np
 from jax import Array, lax
 
 from ..workloads import (
+    ALPHAS,
     EPISODES,
+    LAMS,
     PENDULUM_GAMMA,
     RIDGE,
     Workload,
     car_score,
+    group_rms,
     pendulum_features,
     pendulum_samples,
     pendulum_score,
@@ -37,7 +40,7 @@ def over_seeds(work: Workload, run: Callable[[Array], Array], score: Callable) -
     keys = jax.random.split(jax.random.key(0), work.seeds)
 
     def job(batched: Callable[[Array], Array]) -> tuple[float, np.ndarray]:
-        return work.steps * work.seeds, score(np.asarray(batched(keys)))
+        return work.steps * work.seeds * work.settings, score(np.asarray(batched(keys)))
 
     ways = {"vmap": jax.vmap(run), "lax.map": lambda keys: lax.map(run, keys)}
     return {name: functools.partial(job, jax.jit(way)) for name, way in ways.items()}
@@ -99,6 +102,40 @@ def td_lambda(work: Workload) -> Variants:
         return jnp.linalg.norm(history @ r[:, :-1].T - r[:, -1], axis=1)
 
     return over_seeds(work, run, lambda errors: np.nanmean(errors[:, -100:], axis=1))
+
+
+def study(work: Workload) -> Variants:
+    """Every setting learns from the same steps at once, with the settings on either axis."""
+    lam, alpha = (jnp.float32(each.ravel()) for each in np.meshgrid(LAMS, ALPHAS, indexing="ij"))
+
+    def by_mask(carry: tuple[Array, Array], move: tuple[Array, Array]) -> tuple[tuple, None]:
+        (w, z), (s, s2) = carry, move
+        done, groups = (s2 < 0) | (s2 > 999), jnp.arange(10)
+        x, x2 = 1.0 * (groups == s // 100), 1.0 * (groups == s2 // 100)  # 0 past either end
+        z = z + x
+        w = w + (alpha * (reward_of(s2) + w @ (x2 - x)))[:, None] * z
+        return (w, jnp.where(done, 0, lam[:, None] * z)), None
+
+    def by_index(carry: tuple[Array, Array], move: tuple[Array, Array]) -> tuple[tuple, None]:
+        (w, z), (s, s2) = carry, move
+        done = (s2 < 0) | (s2 > 999)
+        delta = reward_of(s2) + jnp.where(done, 0, w[jnp.clip(s2 // 100, 0, 9)]) - w[s // 100]
+        z = z + (jnp.arange(10) == s // 100)[:, None]
+        return (w + alpha * delta * z, jnp.where(done, 0, lam * z)), None
+
+    def run(step: Callable, key: Array) -> Array:
+        zeros = jnp.zeros((work.settings, 10) if step is by_mask else (10, work.settings))
+        w = lax.scan(step, (zeros, zeros), walk(key, work.steps))[0][0]
+        return w if step is by_mask else w.T
+
+    def score(w: np.ndarray) -> np.ndarray:
+        return group_rms(w).mean(axis=1)
+
+    return {
+        f"{way}, {step.__name__}": job
+        for step in (by_mask, by_index)
+        for way, job in over_seeds(work, functools.partial(run, step), score).items()
+    }
 
 
 def lstd(work: Workload) -> Variants:

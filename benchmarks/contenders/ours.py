@@ -1,14 +1,17 @@
 """vfa_lib, through its public calls."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 import vfa_lib as vfa
 
 from ..workloads import (
+    ALPHAS,
     CENTRES,
     EPISODES,
+    LAMS,
     PENDULUM_GAMMA,
     RIDGE,
     Workload,
@@ -37,26 +40,46 @@ def features(basis: str) -> vfa.Features:
     return vfa.tile_coding(WALK, tilings=50, tiles=5)
 
 
+def streams(work: Workload, **budget: int) -> list[Any]:
+    return [vfa.stream(WALK, seed=seed, **budget) for seed in range(work.seeds)]
+
+
 def gradient_mc(work: Workload) -> Variants:
     x = vfa.state_aggregation(WALK, groups=10)
 
-    def one(seed: int) -> float:
-        run = vfa.gradient_mc(vfa.stream(WALK, steps=work.steps, seed=seed), x, alpha=work.alpha)
-        return vfa.msve(WALK, x, run.w) ** 0.5
+    def job() -> tuple[float, np.ndarray]:
+        runs = vfa.gradient_mc(streams(work, steps=work.steps), x, alpha=work.alpha)
+        return work.steps * work.seeds, vfa.msve(WALK, x, [run.w for run in runs]) ** 0.5
 
-    return over_seeds(work, one)
+    return {"": job}
 
 
 def td_lambda(work: Workload) -> Variants:
     x = features(work.basis)
-
-    def one(seed: int) -> float:
-        data = vfa.stream(WALK, episodes=EPISODES, seed=seed)
-        run = vfa.td_lambda(data, x, alpha=work.alpha, lam=work.lam, snapshots=EPISODES)
-        return np.sqrt(vfa.msve(WALK, x, run.snapshots))[-100:].mean()
-
     steps = sum(len(vfa.sample(WALK, episodes=EPISODES, seed=seed)) for seed in range(work.seeds))
-    return over_seeds(work, one, steps)
+
+    def job() -> tuple[float, np.ndarray]:
+        data = streams(work, episodes=EPISODES)
+        runs = vfa.td_lambda(data, x, alpha=work.alpha, lam=work.lam, snapshots=EPISODES)
+        errors = np.array([vfa.msve(WALK, x, run.snapshots) for run in runs])
+        return steps, np.sqrt(errors)[:, -100:].mean(axis=1)
+
+    return {"": job}
+
+
+def study(work: Workload) -> Variants:
+    x = vfa.state_aggregation(WALK, groups=10)
+
+    def job() -> tuple[float, np.ndarray]:
+        data = [vfa.sample(WALK, steps=work.steps, seed=seed) for seed in range(work.seeds)]
+
+        def weights(alpha: float, lam: float) -> list[np.ndarray]:
+            return [run.w for run in vfa.td_lambda(data, x, alpha=alpha, lam=lam, snapshots=1)]
+
+        w = vfa.sweep(weights, lam=LAMS, alpha=ALPHAS, progress=False).values
+        return work.steps * work.seeds * work.settings, np.sqrt(vfa.msve(WALK, x, w)).mean((0, 1))
+
+    return {"": job}
 
 
 def lstd(work: Workload) -> Variants:
@@ -74,10 +97,11 @@ def sarsa(work: Workload) -> Variants:
     x = vfa.tile_coding(car, tilings=8, tiles=8)
     settings = {"alpha": work.alpha, "lam": work.lam, "traces": "replacing", "epsilon": 0.0}
 
-    def one(seed: int) -> float:
-        return car_score(vfa.sarsa(car, x, steps=work.steps, seed=seed, **settings).lengths)
+    def job() -> tuple[float, np.ndarray]:
+        runs = vfa.sarsa(car, x, steps=work.steps, seeds=work.seeds, **settings)
+        return work.steps * work.seeds, np.array([car_score(run.lengths) for run in runs])
 
-    return over_seeds(work, one)
+    return {"": job}
 
 
 def lspi(work: Workload) -> Variants:
