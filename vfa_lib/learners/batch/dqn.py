@@ -16,16 +16,16 @@ from ...approximators.q_network import (
     layer_sizes,
     q_network,
 )
+from ...engine.divergence import Limit, as_limit
 from ...engine.machine.interrupts import Pace
 from ...engine.machine.jit import compiled, helper, jit
 from ...engine.machine.lanes import aligned_zeros
 from ...engine.machine.matrices import clear_rows, copy_rows
+from ...engine.schedules import Schedule, as_schedule
 from ...problems.base import GOES_ON, TERMINATED, Dynamics, Problem, as_problem
 from .adam import Adam, adam, descend
 from .dqn_run import DQNRun, Greedy, GreedyPolicy
-from ..loop import DIVERGED, as_limit
 from .replay_memory import Batch, empty_batch, empty_memory, recall, remember
-from ...engine.schedules import Schedule, as_schedule
 
 CLIP = {"squared": math.inf, "huber": 1.0}  # where each loss stops growing steeper
 DEFAULT_CAPACITY = 1_000_000
@@ -48,7 +48,7 @@ class Agent(NamedTuple):
 
 
 @compiled
-class Schedule(NamedTuple):
+class Plan(NamedTuple):
     """The settings of the loop."""
 
     gamma: float
@@ -110,11 +110,11 @@ def train(
     policy: Greedy,
     memory: np.ndarray,
     batch: Batch,
-    plan: Schedule,
+    plan: Plan,
     progress: tuple[Any, int, float, float],
     start: int,
     returns: np.ndarray,
-    limit: tuple[float, float],
+    limit: Limit,
     rng: np.random.Generator,
 ) -> tuple[int, tuple[Any, int, float, float]]:
     """Take a step for each entry of `returns`. Stop early, and say where, if q̂ diverges."""
@@ -134,9 +134,8 @@ def train(
             fix_targets(agent)  # w⁻ ← w
         if t >= plan.warmup:
             recall(memory, t, plan.replay, batch, rng)
-            if (
-                update(agent, batch, plan.alpha.at(t - plan.warmup))
-                > limit[0] + limit[1] * reward_size
+            if not limit.allows(
+                update(agent, batch, plan.alpha.at(t - plan.warmup)), reward_size, t
             ):
                 return t, (s, age, G, reward_size)
     return start + len(returns), (s, age, G, reward_size)
@@ -198,7 +197,7 @@ def dqn(
     sizes, rng = layer_sizes(problem, hidden), validate.generator(seed)
     batch, capacity = validate.count("batch", batch), validate.count("capacity", capacity)
     episodes = validate.count("evaluation_episodes", evaluation_episodes, 1, 10_000)
-    plan = Schedule(
+    plan = Plan(
         problem.gamma,
         problem.time_limit or 0,
         as_schedule("alpha", alpha),
@@ -209,7 +208,7 @@ def dqn(
         _switch("replay", replay),
     )
     at = _evaluation_steps(evaluate_every, steps)
-    limits = (0.0, DIVERGED) if (given := as_limit(limit)) is None else (given, 0.0)
+    limits = as_limit(limit)
     policy = GreedyPolicy(sizes, bool(problem.n_states), initial_weights(sizes, rng))
     agent, n_dims = new_agent(policy, batch, fixed_targets, double, loss), len(problem.low) or 1
     memory = empty_memory(min(capacity if replay else batch, steps), n_dims)

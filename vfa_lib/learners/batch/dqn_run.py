@@ -14,9 +14,9 @@ from ...approximators.q_network import (
     q_network,
     weights_by_layer,
 )
-from ...experience.sampling import sample
 from ...engine.machine.interrupts import Pace
 from ...engine.machine.jit import compiled, jit
+from ...experience.sampling import sample
 from ...problems.base import Problem
 
 EVALUATION_LIMIT = 1000  # steps in an evaluation episode, if the problem has no time limit
@@ -86,7 +86,7 @@ class GreedyPolicy:
     def evaluate(self, problem: Problem, episodes: int, *, seed: int = 0) -> tuple[float, ...]:
         """Play, and average: the return, max q̂ at the start, and the discounted return."""
         problem = problem if problem.time_limit else problem.with_time_limit(EVALUATION_LIMIT)
-        data = sample(problem, episodes=episodes, policy=self, seed=seed).steps
+        data = sample(problem, episodes=episodes, policy=self.acting_in(problem), seed=seed).steps
         ends = np.flatnonzero(data.last) + 1
         starts = np.r_[0, ends[:-1]]
         age = np.arange(ends[-1]) - np.repeat(starts, ends - starts)

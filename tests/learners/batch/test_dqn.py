@@ -234,7 +234,7 @@ def test_interpreted_gives_the_same_bits():
 
 def test_the_code_for_narrower_registers_gives_the_same_bits(tmp_path):
     script = (
-        "import numba, numpy as np; from vfa_lib.machine.matmul import matmul;"
+        "import numba, numpy as np; from vfa_lib.engine.machine.matmul import matmul;"
         "a = np.random.default_rng(0).standard_normal((48, 48), np.float32);"
         "fast, slow = np.zeros((2, 48, 48), np.float32); matmul(slow, a[:13], a, a[0]);"
         "numba.njit(lambda out, a: matmul(out, a[:13], a, a[0]))(fast, a);"
