@@ -6,7 +6,8 @@ import numpy as np
 
 from ..approximators.greedy import epsilon_greedy
 from ..problems.base import GOES_ON, TERMINATED, Dynamics
-from .agent import Agent, estimate, snapshot, update
+from .agent import Agent, begin, estimate, snapshot, update
+from .machine.hints import seldom, short_loop
 from .machine.jit import FromPython, PlainPython, compiled, jit, subroutine
 from .machine.pointers import at, get_state, put_state, view
 from .machine.tables import Numbered
@@ -48,13 +49,14 @@ class Player(NamedTuple):
         memory, q = at(agent.memory, k * agent.memory.shape[1]), at(agent.q_next, k * n)
         for a in range(n):
             q[a] = estimate(agent.q_hat, memory, agent.lazy, run, s, a)
+            short_loop()
         run.epsilon = self.terms.epsilon.at(run.steps)
         return epsilon_greedy(view(q, n), run.epsilon, u)
 
-    def learn(self, k: int, s: int, a: int, reward: float, s_next: int, end: int, u: float) -> Any:
+    def learn(self, k: int, s: int, a: int, reward: float, s_next: int, a_next: int, end: int) -> Any:
         """Take in a step. Say what the run does next, and if it needs a longer tape or log."""
         agent, terms, tape = self.agent, self.terms, tape_of(self.tapes, k)
-        run, a_next = agent.runs[np.uint64(k)], self.choose(k, s_next, u)
+        run = agent.runs[np.uint64(k)]
         run.steps, run.age = run.steps + 1, run.age + 1
         run.episode_reward, run.total_reward = (
             run.episode_reward + reward,
@@ -69,21 +71,24 @@ class Player(NamedTuple):
         run.stop, run.end = i + 1, i
 
         while run.stop - run.i >= (1 if last else terms.lag):
-            if not update(agent, k, self.tapes, True):
+            if seldom(run.begins):
+                begin(agent, k, tape, True)
+            if seldom(not update(agent, k, tape, 0, True)):
                 run.diverged_at, run.i = run.steps, run.stop
                 return DONE, False
+            run.i, run.t, run.begins = run.i + 1, run.t + 1, tape.last[run.i]
         if run.i == run.stop:
             run.i = run.stop = 0
-        elif run.stop == self.room and run.i:
+        elif seldom(run.stop == self.room and run.i > 0):
             _rewind(tape, run)
 
-        if over:
+        if seldom(over):
             self.log[0, k, run.episode], self.log[1, k, run.episode] = run.age, run.episode_reward
             run.episode, run.age, run.episode_reward = run.episode + 1, 0, 0.0
-        if (run.steps if run.by_steps else run.episode) == run.due:
+        if seldom((run.steps if run.by_steps else run.episode) == run.due):
             self.totals[k, run.taken] = run.total_reward
             snapshot(agent, k)
-        if run.due < 0 or run.age == terms.patience:
+        if seldom((run.due < 0) | (run.age == terms.patience)):
             return DONE, False
         full = run.stop == self.room or run.episode == self.log.shape[2]
         return BEGIN if over else a_next if terms.commits else CHOOSE, full
@@ -93,46 +98,70 @@ class PythonPlayer(Player, PlainPython):
     """The same, for a rule that is not compiled."""
 
 
+@compiled
+class Moves(NamedTuple):
+    """An entry for each run: where it is, and the step that it is taking."""
+
+    state: np.ndarray
+    row: np.ndarray  # of the table of features. Run k of n has the spare rows k, k + n, k + 2n, …
+    action: np.ndarray  # or else CHOOSE, BEGIN or DONE
+    reward: np.ndarray
+    end: np.ndarray
+    next_row: np.ndarray
+    next_action: np.ndarray
+    u: np.ndarray  # the random number that chooses it
+
+
+def first_moves(n: int, blank: Any) -> Moves:
+    """Those of n runs that have yet to begin, whose states are like `blank`."""
+    (row, end, next_row, next_action), (reward, u) = np.zeros((4, n), np.int64), np.zeros((2, n))
+    return Moves(np.array([blank] * n), row, np.full(n, BEGIN), reward, end, next_row, next_action, u)
+
+
 @jit
 def take_turns(
     dynamics: Dynamics,
     behaviour: Any,
     rngs: tuple[np.random.Generator, ...],
     blank: Any,
-    states: np.ndarray,
-    plans: np.ndarray,
-    rows: np.ndarray,
-    bounds: tuple[int, int],
+    moves: Moves,
+    spare_rows: int,
     finder: Any,
     player: Any,
     turns: int,
 ) -> int:
     """Give each run a step, `turns` times, or until all are done or one is full. Say how often.
 
-    Run k is in states[k], whose features are in rows[k]. Its spare rows are k, k + n, k + 2n, …
+    All the runs go through each stage together, so that the processor can overlap their waits.
     """
-    n, (spare_rows, behaviours_actions) = len(plans), bounds
+    states, row, action, reward, end, next_row, next_action, u = moves
+    n = len(action)
     for turn in range(turns):
+        for k in range(n):
+            a, rng, s = action[k], rngs[k], get_state(states, k, blank)
+            if seldom(a == DONE):
+                continue
+            if seldom(a == BEGIN):
+                s = dynamics.reset(rng)
+                row[k] = finder.row_of(s, k)
+            if behaviour is not None:
+                a = behaviour.act(s, rng)
+            elif a < 0:
+                a = player.choose(k, row[k], rng.random())
+            s, reward[k], end[k] = dynamics.step(s, a, rng)
+            put_state(states, k, s)
+            action[k], u[k] = a, rng.random()
+        for k in range(n):
+            spare = row[k] + n if row[k] + n < spare_rows else k
+            next_row[k] = finder.row_of(get_state(states, k, blank), spare)
+        for k in range(n):
+            next_action[k] = player.choose(k, next_row[k], u[k])
         going, full = False, False
         for k in range(n):
-            a = plans[k]
-            if a == DONE:
-                continue
-            rng, s, row = rngs[k], get_state(states, k, blank), rows[k]
-            if a == BEGIN:
-                s = dynamics.reset(rng)
-                row = finder.row_of(s, k)
-            if behaviours_actions:
-                a = int(behaviour.act(s, rng))
-                if not 0 <= a < behaviours_actions:
-                    raise ValueError("behaviour chose an action that the problem does not have.")
-            elif a < 0:
-                a = player.choose(k, row, rng.random())
-            s, reward, end = dynamics.step(s, a, rng)
-            put_state(states, k, s)
-            rows[k] = finder.row_of(s, row + n if row + n < spare_rows else k)
-            plans[k], filled = player.learn(k, row, a, reward, rows[k], int(end), rng.random())
-            going, full = going or plans[k] != DONE, full or filled
+            if action[k] != DONE:
+                step = row[k], action[k], reward[k], next_row[k], next_action[k], end[k]
+                action[k], filled = player.learn(k, *step)
+                row[k], going, full = next_row[k], going or action[k] != DONE, full or filled
         if full or not going:
             return turn
     return turns
@@ -156,10 +185,8 @@ def _choose(player: Player, k: int, s: int, u: float) -> int:
 
 
 @jit
-def _learn(
-    player: Player, k: int, s: int, a: int, r: float, s_next: int, end: int, u: float
-) -> Any:
-    return player.learn(k, s, a, r, s_next, end, u)
+def _learn(player: Player, k: int, s: int, a: int, r: float, s_next: int, a_next: int, end: int) -> Any:
+    return player.learn(k, s, a, r, s_next, a_next, end)
 
 
 @subroutine
@@ -171,4 +198,5 @@ def _rewind(tape: Any, run: Any) -> None:
         tape.action[i], tape.next_action[i] = tape.action[j], tape.next_action[j]
         tape.reward[i], tape.discount[i] = tape.reward[j], tape.discount[j]
         tape.last[i] = tape.last[j]
+        short_loop()
     run.i, run.stop = 0, run.stop - run.i

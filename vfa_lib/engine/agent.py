@@ -11,14 +11,15 @@ import numpy as np
 from ..approximators.greedy import probabilities
 from .divergence import Limit
 from .lazy import settle
-from .machine.jit import PlainPython, compiled, helper, subroutine
+from .machine.hints import seldom, short_loop
+from .machine.jit import PlainPython, compiled, helper
+from .machine.lanes import load, store
 from .machine.pointers import at, view
 from .machine.tables import Pairs
-from .tape import tape_of
 
 WHOLE = (
     "i stop end begins",  # on its tape: the next step, how far it is filled, the episode's last
-    "t off_policy diverged_at",  # t counts updates
+    "t off_policy diverged_at",  # t counts updates; off_policy is −1 if true, to mask an index
     "by_steps done taken due",  # in steps or in episodes: how far it is, and the next snapshot
     "n_live",
     "steps age episode",  # these are for control
@@ -40,6 +41,7 @@ class Agent(NamedTuple):
     memory: np.ndarray  # w, then all that the rule keeps
     places: tuple[int, ...]  # where each of those starts
     n: int  # the length of a vector, in whole lanes
+    few: tuple[bool, ...]  # as long as those lanes are many, if that is part of the table's type
     afresh: np.ndarray  # what the end of the memory holds when an episode begins
     lazy: Any  # None; or where y is, and the lists of its live lanes
     spare: np.ndarray
@@ -62,35 +64,31 @@ def estimate(q_hat: Pairs, memory: Any, lazy: Any, run: Any, s: int, a: int) -> 
 
 
 @helper
-def update(agent: Agent, k: int, tapes: Any, acts: bool) -> bool:
-    """Learn from the next step on run k's tape. Return false, instead, if the run has diverged."""
-    run, tape = agent.runs[np.uint64(k)], tape_of(tapes, k)
-    i, memory = run.i, at(agent.memory, k * agent.memory.shape[1])
-    if run.begins:
-        _begin(agent, k, tape, acts)
+def update(agent: Agent, k: int, tape: Any, ahead: int, acts: bool) -> bool:
+    """Learn from a step `ahead` of run k's place. Return false, instead, if it has diverged."""
+    run, memory = agent.runs[np.uint64(k)], at(agent.memory, k * agent.memory.shape[1])
+    i, t = run.i + ahead, run.t + ahead
     s, a = np.int64(tape.state[i]), np.int64(tape.action[i]) if acts else 0
     value = estimate(agent.q_hat, memory, agent.lazy, run, s, a)
-    if not agent.limit.allows(value, run.largest_reward, run.t + run.stop - i):
+    if seldom(not agent.limit.allows(value, run.largest_reward, t + run.stop - i)):
         return False
-    agent.rule.update(agent, k, tape, i, value)
-    run.i, run.t, run.begins = i + 1, run.t + 1, tape.last[i]
+    agent.rule.update(agent, k, tape, i, t, value)
     return True
 
 
 @helper
-def _begin(agent: Agent, k: int, tape: Any, acts: bool) -> None:
+def begin(agent: Agent, k: int, tape: Any, acts: bool) -> None:
+    """Start to learn from an episode, whose steps in view are from run.i to run.end."""
     run, size = agent.runs[np.uint64(k)], agent.memory.shape[1]
     memory = at(agent.memory, k * size)
     _forget(memory, agent.lazy, run, k)
-    for j in range(len(agent.afresh)):
-        memory[size - len(agent.afresh) + j] = agent.afresh[j]
+    for j in range(0, len(agent.afresh), 8):
+        store(memory, size - len(agent.afresh) + j, load(agent.afresh, j))
+        short_loop()
     if agent.window:
-        end = run.i
-        while end < run.stop - 1 and not tape.last[end]:
-            end += 1
-        run.end, a = end, np.int64(tape.next_action[end]) if acts else 0
-        rest = estimate(agent.q_hat, memory, agent.lazy, run, np.int64(tape.next_state[end]), a)
-        agent.rule.look_back(agent, k, tape, run.i, rest)
+        s, a = np.int64(tape.next_state[run.end]), np.int64(tape.next_action[run.end]) if acts else 0
+        rest = estimate(agent.q_hat, memory, agent.lazy, run, s, a)
+        agent.rule.look_back(agent, k, tape, run.i, run.t, rest)
 
 
 @helper
@@ -110,10 +108,12 @@ def snapshot(agent: Agent, k: int) -> None:
     run.due = agent.at[k, run.taken]
 
 
-@subroutine
+@helper
 def _weights(out: Any, memory: Any, lazy: Any, owed: float, d: int) -> None:
-    for j in range(d):
-        out[j] = memory[j] if lazy is None else memory[j] + owed * memory[lazy[0] + j]
+    for j in range(0, d, 8):  # what this writes past d is in the next snapshot's place, or spare
+        w = load(memory, j)
+        store(out, j, w if lazy is None else w + owed * load(memory, lazy[0] + j))
+        short_loop()
 
 
 @helper

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .machine.hints import seldom
 from .machine.jit import helper
 from .machine.kinds import define, kind
 from .machine.pointers import at, lent  # noqa: F401
@@ -20,7 +21,7 @@ Rows = kind("Rows", "step", "s")
 @helper
 def require_pair(q_hat: Any, s: int, a: int) -> None:
     """The rule may have made up these numbers."""
-    if not ((s >= 0) & (s < q_hat.n_states) & (a >= 0) & (a < q_hat.n_actions)):
+    if seldom((s < 0) | (s >= q_hat.n_states) | (a < 0) | ((a > 0) & (a >= q_hat.n_actions))):
         raise IndexError("there is no such state or action")
 
 

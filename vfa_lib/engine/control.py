@@ -9,12 +9,12 @@ import numpy as np
 from .. import validate
 from ..approximators.action_values import as_action_values
 from ..experience import sampling
-from ..experience.policies import Uniform, as_actor, is_listed
+from ..experience.policies import as_actor, is_listed
 from ..experience.transitions import MAX_STEPS
 from ..problems.base import Problem, as_problem
 from ..problems.custom import PythonDynamics
 from . import learn, supplies
-from .acting import BEGIN, DONE, Player, PythonPlayer, Terms, in_python, take_turns
+from .acting import DONE, Player, PythonPlayer, Terms, first_moves, in_python, take_turns
 from .calls import Way
 from .machine import tables
 from .machine.jit import PlainPython
@@ -134,19 +134,18 @@ def _play(
     dynamics = problem.simulator()
     if plain and not isinstance(dynamics, PlainPython):  # so that every state has the same type
         dynamics = PythonDynamics(dynamics, problem.n_states, len(problem.low))
-    actor = Uniform(1) if behaviour is None else as_actor(behaviour, problem, "behaviour")
+    actor = None if behaviour is None else as_actor(behaviour, problem, "behaviour")
     rngs = tuple(map(validate.generator, seeds))
-    states = np.zeros((n, *np.shape(problem.blank_state)), np.int64 if problem.n_states else float)
-    plans, rows = np.full(n, BEGIN), np.zeros(n, np.int64)
-    world = dynamics, actor, rngs + rngs[:1] * (TURNS - n), problem.blank_state, states, plans, rows
+    moves = first_moves(n, problem.blank_state)
+    world = dynamics, actor, rngs + rngs[:1] * (TURNS - n), problem.blank_state, moves
 
     def play(turns: int) -> int:
-        bounds = n * (room + 1), 0 if behaviour is None else problem.n_actions
+        spare_rows = n * (room + 1)
         if plain and not python:
-            return take_turns(*world, bounds, *in_python(finder, player, group.attempt), turns)
-        return group.attempt(take_turns, *world, bounds, finder, player, turns)
+            return take_turns(*world, spare_rows, *in_python(finder, player, group.attempt), turns)
+        return group.attempt(take_turns, *world, spare_rows, finder, player, turns)
 
-    while (plans != DONE).any():
+    while (moves.action != DONE).any():
         if runs["episode"].max() == log.shape[2]:
             log = np.concatenate([log, np.empty_like(log)], axis=2)
         if (runs["stop"] - runs["i"]).max() == room:
@@ -162,7 +161,7 @@ def _play(
         group.pace.repeat(play)
 
     results = []
-    for k, fields in enumerate(group.results(states)):
+    for k, fields in enumerate(group.results(moves.state)):
         lengths, returns = log[:, k, : runs["episode"][k]]
         total_reward = np.where(np.isnan(fields["snapshots"][:, 0]), np.nan, player.totals[k])
         stuck = bool(runs["age"][k] >= terms.patience) and not fields["diverged_at"]

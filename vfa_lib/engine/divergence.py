@@ -5,6 +5,7 @@ import sys
 from typing import Any, NamedTuple
 
 from .. import validate
+from .machine.hints import seldom
 from .machine.jit import compiled
 
 DIVERGED = 1e6
@@ -18,10 +19,10 @@ class Limit(NamedTuple):
     grows: bool  # with the rewards, unless the caller has set it
 
     def allows(self, value: float, largest_reward: float, steps: int) -> bool:
-        if abs(value) <= self.least:
-            return True
-        # A true value can be as large as all the rewards so far.
-        return self.grows and abs(value) <= largest_reward * max(DIVERGED, 10.0 * steps)
+        if seldom(not abs(value) <= self.least):
+            # A true value can be as large as all the rewards so far.
+            return self.grows and abs(value) <= largest_reward * max(DIVERGED, 10.0 * steps)
+        return True
 
 
 def as_limit(limit: Any, first_value: float = 0.0) -> Limit:

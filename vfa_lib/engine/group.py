@@ -11,7 +11,7 @@ from .calls import Way, caller
 from .divergence import Limit
 from .machine import tables
 from .machine.interrupts import Pace
-from .machine.lanes import aligned_zeros, whole_lanes
+from .machine.lanes import aligned_zeros
 from .rules import Rule
 
 
@@ -40,7 +40,7 @@ class Group:
         memory[:] = first
         self.runs = np.zeros(k, RUN)
         self.runs["begins"] = self.runs["scale"] = self.runs["taken"] = 1
-        at, snapshots = np.full((k, most + 1), -1), np.empty((k, most, d))
+        at, snapshots = np.full((k, most + 1), -1), np.empty((k, most + -(-8 // d), d))
         for row, each in zip(at, times, strict=True):
             row[: len(each)] = each
         snapshots[:, 0], self.runs["due"] = w0, at[:, 1]
@@ -52,10 +52,11 @@ class Group:
             self.runs,
             memory,
             tuple(self.places[name] for name in ("w", *rule.kept)),
-            whole_lanes(d),
+            tables.padded(d),
+            pairs.table.width if isinstance(pairs.table, tables.Dense) and d <= tables.FEW else (),
             first[afresh:],
             self._lazy(pairs.table) if way is Way.LAZY else None,
-            aligned_zeros(0 if q_hat.linear else SPARE * whole_lanes(d)),
+            aligned_zeros(0 if q_hat.linear else SPARE * tables.padded(d)),
             np.zeros((k + 1, q_hat.n_actions)),
             limit,
             at,
@@ -117,7 +118,7 @@ class Group:
         return first, starts[lasting]
 
     def _lazy(self, table: Any) -> tuple[int, np.ndarray, np.ndarray]:
-        lanes = whole_lanes(self.q_hat.d) // 8
+        lanes = tables.padded(self.q_hat.d) // 8
         live, listed = np.zeros((2, len(self.runs), lanes + 1), np.uint32)
         if isinstance(table, tables.Windows):  # they are few, and to list them would cost more
             live[:, :lanes], listed[:], self.runs["n_live"] = np.arange(lanes), 2, lanes

@@ -8,6 +8,7 @@ import operator
 from typing import Any
 
 from .machine import tables
+from .machine.hints import seldom, short_loop
 from .machine.jit import subroutine
 from .machine.kinds import NUMBER, define, kind
 from .machine.lanes import load, store, total, where_positive
@@ -34,6 +35,7 @@ def settle(u: Any, y: Any, run: Any, live: Any, listed: Any) -> None:
         live[kept] = lanes
         listed[lanes] -= (listed[lanes] == 1) & (total(E * E) == 0)
         kept += listed[lanes] > 0
+        short_loop()
     run.scale, run.owed, run.n_live = 1.0, 0.0, kept
 
 
@@ -79,7 +81,7 @@ def _decay(E: Any, c: Any) -> Any:
     lazy = E.lazy
     E.changes[0] += 1
     lazy.run.scale *= c * 1.0
-    if not RESCALE < lazy.run.scale < 1 / RESCALE:
+    if seldom(not RESCALE < lazy.run.scale < 1 / RESCALE):
         settle(lazy.u, lazy.y, lazy.run, lazy.live, lazy.listed)
     return E
 
@@ -90,7 +92,7 @@ def _change(lazy: Any, table: Any, first: int, row: int, lost: float, added: flo
 
 @define(_change, Lazy, tables.Binary, int, int, NUMBER, NUMBER)
 def _change_each(lazy: Any, table: Any, first: int, row: int, lost: float, added: float) -> None:
-    n, owed = table.rows.shape[1], lazy.run.owed
+    n, owed = len(table.width) or table.rows.shape[1], lazy.run.owed
     on, n_live = at(table.rows, row * n), lazy.run.n_live
     for k in range(n):
         i = first + on[k]
@@ -100,6 +102,8 @@ def _change_each(lazy: Any, table: Any, first: int, row: int, lost: float, added
         lazy.live[n_live] = i >> 3
         n_live += lazy.listed[i >> 3] == 0  # no `if`, which the processor would often guess wrong
         lazy.listed[i >> 3] = 1
+        if not len(table.width):
+            short_loop()
     lazy.run.n_live = n_live
 
 
@@ -114,3 +118,4 @@ def _change_lanes(lazy: Any, table: Any, first: int, row: int, lost: float, adde
             change = change - load(mask, 8 * k) * load(y, i)
         store(y, i, load(y, i) + change)
         store(u, i, load(u, i) - owed * change)
+        short_loop()

@@ -10,14 +10,15 @@ from ..approximators.features import as_approximator
 from ..experience.data import Data, as_rows, each_of, require_fit, require_trajectories
 from ..experience.sampling import BLOCK, NEVER, Stream
 from . import supplies
-from .agent import Agent, snapshot, update
+from .agent import Agent, begin, snapshot, update
 from .calls import Way
+from .machine.hints import seldom
 from .machine.jit import jit
 from .machine.tables import fill_rows, pairs
 from .results import Run, snapshot_times
 from .rules import Rule
 from .running import Job
-from .tape import Tapes
+from .tape import Tapes, tape_of
 
 TABLE = 250_000  # numbers in the features of a group's continuous states, so as to fit the cache
 
@@ -72,23 +73,42 @@ def learn(
 
 
 @jit
-def _take_turns(agent: Agent, tapes: Any, turns: int) -> int:
+def _take_turns(agent: Agent, tapes: Any, episodic: bool, turns: int) -> int:
     """Give each run a step, `turns` times, or until one has used up its tape. Say how often."""
-    for turn in range(turns):
-        used_up = False
-        for k in range(len(agent.runs)):
-            run = agent.runs[k]
+    runs, done, used_up = agent.runs, 0, False
+    while done < turns and not used_up:
+        n = turns - done  # how many turns will pass with no more to do than the rule
+        for k in range(len(runs)):
+            run, tape = runs[k], tape_of(tapes, k)
             if run.i < run.stop:
-                if update(agent, k, tapes, False):
-                    run.done += run.by_steps | run.begins
-                    if run.done == run.due:
-                        snapshot(agent, k)
-                else:
-                    run.diverged_at, run.stop = run.t + 1, run.i
+                if run.i > run.end:
+                    end = run.i if episodic else run.stop - 1
+                    while not tape.last[end] and end < run.stop - 1:
+                        end += 1
+                    run.end = end
+                    if run.begins:
+                        begin(agent, k, tape, False)
+                n = min(n, run.end + 1 - run.i, run.due - run.done if run.by_steps else n)
+
+        for ahead in range(n):
+            for k in range(len(runs)):
+                run = runs[k]
+                if seldom(run.i == run.stop):
+                    continue
+                if seldom(not update(agent, k, tape_of(tapes, k), ahead, False)):
+                    run.diverged_at, run.stop, used_up = run.t + ahead + 1, run.i, True
+
+        for k in range(len(runs)):
+            run = runs[k]
+            if run.i < run.stop:
+                run.i, run.t = run.i + n, run.t + n
+                run.begins = tape_of(tapes, k).last[run.i - 1]
+                run.done += n if run.by_steps else run.begins
+                if run.done == run.due:
+                    snapshot(agent, k)
                 used_up |= run.i == run.stop
-        if used_up:
-            return turn
-    return turns
+        done += n
+    return done - used_up
 
 
 def _learn(job: Job, way: Way, datasets: list[Data], times: dict[int, np.ndarray]) -> list[Run]:
@@ -97,7 +117,7 @@ def _learn(job: Job, way: Way, datasets: list[Data], times: dict[int, np.ndarray
     group = job.group(way, [times[data.length] for data in datasets], 2 * size * n * bool(x.n_dims))
     runs, tapes = group.runs, Tapes(n)
     runs["by_steps"] = [data.unit != "episodes" for data in datasets]
-    runs["off_policy"] = [data.off_policy for data in datasets]
+    runs["off_policy"] = [-data.off_policy for data in datasets]
     whole = [x.n_states and not isinstance(data, Stream) for data in datasets]
     sources = {
         k: data.blocks(NEVER if whole[k] else size, rule.looks_ahead)
@@ -122,14 +142,15 @@ def _learn(job: Job, way: Way, datasets: list[Data], times: dict[int, np.ndarray
             columns["ratio"] = steps.ratio if len(steps.ratio) else np.ones(len(steps.reward))
         tapes.load(k, **columns, **{"G": np.empty(len(steps.reward))} if rule.G else {})
 
+    episodic = rule.follows_episodes or not runs["by_steps"].all()
     given = tapes.tapes if way is Way.PYTHON else tapes.addresses
-    take_turns = group.attempt(_take_turns.ready, group.agent, given, 1)
+    take_turns = group.attempt(_take_turns.ready, group.agent, given, episodic, 1)
     while True:
         for k in [k for k in sources if runs["i"][k] == runs["stop"][k]]:
             if runs["diverged_at"][k] or (block := next(sources[k], None)) is None:
                 del sources[k]
                 continue
-            held[k], runs["i"][k], runs["stop"][k] = block, 0, len(block)
+            held[k], runs["i"][k], runs["stop"][k], runs["end"][k] = block, 0, len(block), -1
             runs["largest_reward"][k] = max(runs["largest_reward"][k], block.largest_reward)
             if x.n_dims and 2 * len(block) * n > group.agent.q_hat.n_states:  # a long episode
                 q_hat, group.finder = pairs(job.q_hat, 4 * len(block) * n)
@@ -139,7 +160,7 @@ def _learn(job: Job, way: Way, datasets: list[Data], times: dict[int, np.ndarray
             load(k)
         if not sources:
             break
-        group.pace.repeat(lambda turns: group.attempt(take_turns, group.agent, given, turns))
+        group.pace.repeat(lambda turns: group.attempt(take_turns, group.agent, given, episodic, turns))
     last_states = [block.steps.state[-1] for block in held.values()]
     return [
         Run(x=x, unit=data.unit, **fields)

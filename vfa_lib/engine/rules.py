@@ -43,7 +43,7 @@ class RuleError(ValueError):
 
 def discounted_return(G_next: float, reward: float, discount: float, rho: float) -> float:
     """Gₜ = R + γGₜ₊₁. On-policy, ρ = 1."""
-    return rho * (reward + discount * G_next)
+    return rho * reward + rho * discount * G_next
 
 
 class Rule:

@@ -21,7 +21,7 @@ from .rules import Rule
 from .sweep import cores, sweep
 from .tape import COLUMNS, Tapes
 
-TURNS = 8  # runs in a group
+TURNS = 4  # runs in a group
 CACHE = 2**17  # numbers; a group whose vectors are larger has fewer runs
 
 
@@ -96,11 +96,11 @@ class Job:
         group, tapes = self.group(Way.PYTHON, [np.arange(2)], 1), Tapes(1)
         made_up = {name: np.zeros(2) for name in COLUMNS} | {"last": np.arange(2)}
         tapes.load(0, **made_up | dict.fromkeys(["reward", "discount", "ratio"], np.ones(2)))
-        group.runs["stop"] = 2
+        group.runs["stop"], group.runs["end"] = 2, 1
         try:
             with contextlib.redirect_stdout(io.StringIO()), np.errstate(all="ignore"):
-                for _ in range(2):
-                    update(group.agent, 0, tapes.tapes, self.rule.acts)
+                for ahead in range(2):
+                    update(group.agent, 0, tapes.tapes[0], ahead, self.rule.acts)
         except ValueError as error:
             raise Retry from error
         except Exception:  # perhaps the made-up steps' fault; compiled code will see any other

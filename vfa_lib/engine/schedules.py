@@ -3,7 +3,8 @@
 from typing import Any, NamedTuple
 
 from .. import validate
-from .machine.jit import compiled, subroutine
+from .machine.hints import seldom
+from .machine.jit import compiled
 
 
 @compiled
@@ -15,15 +16,10 @@ class Schedule(NamedTuple):
     power: float = 1.0
 
     def at(self, t: int) -> float:
-        if self.rate == 0:
-            return self.first
-        slowing = 1 + self.rate * t
-        return self.first / (slowing if self.power == 1 else _power(slowing, self.power))
-
-
-@subroutine
-def _power(base: float, exponent: float) -> float:
-    return base**exponent
+        if seldom(self.rate > 0):
+            slowing = 1 + self.rate * t
+            return self.first / (slowing if self.power == 1 else slowing**self.power)
+        return self.first
 
 
 def decaying(first: float, *, after: float, power: float = 1.0) -> Schedule:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .machine.kinds import define, kind
-from .machine.pointers import pointer_to
+from .machine.pointers import at, pointer_to
 
 COLUMNS = {
     "state": np.int32,  # a row of the table of features
@@ -19,9 +19,11 @@ COLUMNS = {
     "G": np.float64,
     "last": np.uint8,
 }
+WIDTH = len(COLUMNS)
 Tape = namedtuple("Tape", COLUMNS)  # type: ignore[misc]  # noqa: PYI024
 _Pointers = kind("Tape", *COLUMNS)
-BLANK = Tape(*(np.zeros(1, dtype) for dtype in COLUMNS.values()))
+BLANK = Tape(*(np.ones(1, dtype) for dtype in COLUMNS.values()))
+BLANK_ADDRESSES = np.array([column.ctypes.data for column in BLANK], np.int64)
 
 
 class Tapes:
@@ -29,10 +31,10 @@ class Tapes:
 
     def __init__(self, runs: int) -> None:
         self.tapes = [BLANK] * runs
-        self.addresses = np.zeros((runs, len(COLUMNS)), np.int64)
+        self.addresses = np.tile(BLANK_ADDRESSES, (runs, 1))
 
     def load(self, k: int, **columns: np.ndarray) -> None:
-        """Give run k these columns. It must not read the others."""
+        """Give run k these columns. Of the others it may read the first entry, a 1."""
         ready = {name: np.ascontiguousarray(c, COLUMNS[name]) for name, c in columns.items()}
         self.tapes[k] = BLANK._replace(**ready)
         for j, name in enumerate(COLUMNS):
@@ -47,17 +49,17 @@ def tape_of(tapes: Any, k: int) -> Any:
 
 @define(tape_of, ..., int)
 def _tape_of(addresses: Any, k: int) -> Any:
-    at = addresses[np.uint64(k)]
+    row = at(addresses, k * WIDTH)
     return _Pointers(
         (
-            pointer_to(at[0], np.int32),
-            pointer_to(at[1], np.int32),
-            pointer_to(at[2], np.int32),
-            pointer_to(at[3], np.int32),
-            pointer_to(at[4], np.float64),
-            pointer_to(at[5], np.float64),
-            pointer_to(at[6], np.float64),
-            pointer_to(at[7], np.float64),
-            pointer_to(at[8], np.uint8),
+            pointer_to(row[0], np.int32),
+            pointer_to(row[1], np.int32),
+            pointer_to(row[2], np.int32),
+            pointer_to(row[3], np.int32),
+            pointer_to(row[4], np.float64),
+            pointer_to(row[5], np.float64),
+            pointer_to(row[6], np.float64),
+            pointer_to(row[7], np.float64),
+            pointer_to(row[8], np.uint8),
         )
     )

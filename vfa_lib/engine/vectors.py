@@ -11,6 +11,7 @@ import operator
 from typing import Any
 
 from .machine import tables
+from .machine.hints import short_loop
 from .machine.jit import helper
 from .machine.kinds import NUMBER, define, kind
 from .machine.lanes import load, store
@@ -140,10 +141,13 @@ def _times_equals(target: Any, c: Any) -> Any:
     target.changes[0] += 1
     factor = c * 1.0
     if factor != 1:  # as ρ is, on-policy
-        i = 0
+        entries, i = target.entries, tables.FEW
+        store(entries, 0, factor * load(entries, 0))
+        store(entries, 8, factor * load(entries, 8))
         while i != target.n:
-            store(target.entries, i, factor * load(target.entries, i))
+            store(entries, i, factor * load(entries, i))
             i += 8
+            short_loop()
     return target
 
 

@@ -42,6 +42,20 @@ class Tabular(NamedTuple):
 
 
 @compiled
+class Checked(NamedTuple):
+    """A user's compiled policy, with the check that compiled code would otherwise skip."""
+
+    inner: Any
+    n_actions: int
+
+    def act(self, s: Any, rng: np.random.Generator) -> int:
+        a = self.inner.act(s, rng)
+        if not (0 <= a < self.n_actions and a == int(a)):
+            raise ValueError("The policy must choose a whole action from 0 to n_actions − 1.")
+        return int(a)
+
+
+@compiled
 class Greedy(NamedTuple):
     """A learned Policy, for one thread."""
 
@@ -77,7 +91,7 @@ def as_actor(policy: Any, problem: Problem, name: str = "policy") -> Actor:
     if policy is None:
         return Uniform(problem.n_actions)
     if is_compiled(policy):
-        return policy
+        return Checked(policy, problem.n_actions)
     if isinstance(policy, Policy):
         policy.q_hat.require_fit(problem, name)
         if not problem.n_states:

@@ -29,7 +29,7 @@ NEEDS_EPISODES = (
 def _record(
     dynamics: Dynamics,
     policy: Actor,
-    settings: tuple[int, float, int, int],
+    settings: tuple[float, int, int],
     progress: tuple[Any, int, int, float],
     out: Steps,
     start: int,
@@ -37,7 +37,7 @@ def _record(
     rng: np.random.Generator,
 ) -> tuple[int, tuple[Any, int, int, float]]:
     """Fill `out` from `start` to `stop`, or to the first episode's end after `pause` steps."""
-    n_actions, gamma, time_limit, pause = settings
+    gamma, time_limit, pause = settings
     s, age, episodes_left, largest_reward = progress
     for t in range(start, stop):  # as for a step that does not end its episode
         out.discount[t], out.last[t], out.terminal[t] = gamma, False, False
@@ -48,8 +48,6 @@ def _record(
         first, end = t, GOES_ON
         for t in range(first, min(stop, first + time_limit - age)):
             a = policy.act(s, rng)
-            if not 0 <= a < n_actions:
-                raise ValueError("policy chose an action that the problem does not have.")
             put_state(out.state, t, s)
             s, reward, end = dynamics.step(s, a, rng)
             put_state(out.next_state, t, s)
@@ -100,7 +98,7 @@ class Stream:
         dynamics, by_steps = problem.simulator(), self.unit == "steps"
         policy = self.actor()
         steps_left, episodes_left = (self.length, NEVER) if by_steps else (NEVER, self.length)
-        settings = (problem.n_actions, problem.gamma, problem.time_limit or NEVER, size - 1)
+        settings = (problem.gamma, problem.time_limit or NEVER, size - 1)
         progress = (problem.blank_state, 0, episodes_left, 0.0)
         room = min(size + size // 4, steps_left) if by_steps or size < NEVER else FIRST_GUESS
         out, n = blank_steps(room, self.n_dims, problem.n_actions > 1), 0

@@ -9,20 +9,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .hints import short_loop
 from .jit import PlainPython, compiled, helper, jit
 from .lanes import aligned_zeros, load, store, total, whole_lanes
 from .pointers import at, view
 
 
+FEW = 16  # dense features are padded to at least this many
+
+
 @helper
 def dot(x: Any, y: Any, n: int) -> float:
-    """xᵀy, for n numbers in whole lanes."""
-    lanes = load(x, 0) * load(y, 0)
-    if n == 16:  # so short a loop would cost more than its sums
-        return total(lanes + load(x, 8) * load(y, 8))
-    i = 8
+    """xᵀy, for n numbers in whole lanes, and at least FEW."""
+    lanes, i = load(x, 0) * load(y, 0) + load(x, 8) * load(y, 8), FEW
     while i != n:
         lanes, i = lanes + load(x, i) * load(y, i), i + 8
+        short_loop()
     return total(lanes)
 
 
@@ -30,13 +32,16 @@ def dot(x: Any, y: Any, n: int) -> float:
 def add(out: Any, c: float, x: Any, n: int) -> None:
     """out += c·x, likewise."""
     store(out, 0, load(out, 0) + c * load(x, 0))
-    if n == 16:
-        store(out, 8, load(out, 8) + c * load(x, 8))
-        return
-    i = 8
+    store(out, 8, load(out, 8) + c * load(x, 8))
+    i = FEW
     while i != n:
         store(out, i, load(out, i) + c * load(x, i))
         i += 8
+        short_loop()
+
+
+# A table whose rows have one of the commonest widths says so by the length of its `width`, which
+# is part of its type. Its loops are then compiled without the loop. Otherwise `width` is empty.
 
 
 @compiled
@@ -44,13 +49,14 @@ class Dense(NamedTuple):
     """Any features, with zeros to fill whole lanes."""
 
     rows: np.ndarray
+    width: tuple[bool, ...]  # in lanes
 
     def value(self, w: Any, row: int) -> float:
-        n = self.rows.shape[1]
+        n = 8 * len(self.width) or self.rows.shape[1]
         return dot(at(self.rows, row * n), w, n)
 
     def add(self, out: Any, c: float, row: int) -> None:
-        n = self.rows.shape[1]
+        n = 8 * len(self.width) or self.rows.shape[1]
         add(out, c, at(self.rows, row * n), n)
 
 
@@ -59,31 +65,39 @@ class Binary(NamedTuple):
     """Features that are 0 or 1. A row lists those that are 1."""
 
     rows: np.ndarray
+    width: tuple[bool, ...]
 
     def value(self, w: Any, row: int) -> float:
-        n = self.rows.shape[1]
+        n = len(self.width) or self.rows.shape[1]
         on = at(self.rows, row * n)
-        if n == 1:
+        if len(self.width) == 1:
             return w[on[0]]
-        if n == 8:  # the usual number of tilings
+        if len(self.width) == 8:
             low = (w[on[0]] + w[on[1]]) + (w[on[2]] + w[on[3]])
             return low + ((w[on[4]] + w[on[5]]) + (w[on[6]] + w[on[7]]))
         even, odd = w[on[0]], w[on[1]]  # two sums, so that neither waits for the other
         for k in range(1, n >> 1):
             even, odd = even + w[on[2 * k]], odd + w[on[2 * k + 1]]
+            short_loop()
         return even + odd + (w[on[n - 1]] if n & 1 else 0.0)
 
     def add(self, out: Any, c: float, row: int) -> None:
-        n = self.rows.shape[1]
+        n = len(self.width) or self.rows.shape[1]
         on = at(self.rows, row * n)
-        if n == 1:
-            out[on[0]] += c
-        elif n == 8:  # a loop of known length is compiled without the loop
-            for k in range(8):
-                out[on[k]] += c
-        else:
-            for k in range(n):
-                out[on[k]] += c
+        for k in range(n):
+            out[on[k]] += c
+            if not len(self.width):
+                short_loop()
+
+
+def dense(rows: np.ndarray) -> Dense:
+    """The table of these padded rows."""
+    return Dense(rows, (True, True) if rows.shape[1] == FEW else ())
+
+
+def binary(rows: np.ndarray) -> Binary:
+    """The table of these lists: of one group, of the usual eight tilings, or of any other number."""
+    return Binary(rows, (True,) * rows.shape[1] if rows.shape[1] in (1, 8) else ())
 
 
 @compiled
@@ -157,9 +171,11 @@ class Encoded(NamedTuple):
     encoder: Any
     rows: np.ndarray
     width: int
+    known_width: tuple[bool, ...]  # as a table's
 
     def row_of(self, s: Any, spare: int) -> int:
-        self.encoder.encode(s, view(at(self.rows, spare * self.rows.shape[1]), self.width))
+        row = at(self.rows, spare * (len(self.known_width) or self.rows.shape[1]))
+        self.encoder.encode(s, view(row, len(self.known_width) or self.width))
         return spare
 
 
@@ -199,22 +215,27 @@ def pairs(q_hat: Any, spare_rows: int = 1) -> tuple[Pairs, Any]:
     if x.n_states:
         table = _finite_table(x) if x is inputs else Curved(inputs.table(), x.form(), x.d)
     else:
-        width = whole_lanes(x.d) if x is inputs and not x.n_active else inputs.width
+        width = padded(x.d) if x is inputs and not x.n_active else inputs.width
         inputs.require_room(spare_rows)
         rows = aligned_zeros((spare_rows, width), inputs.dtype)
         table = (
-            (Binary if x.n_active else Dense)(rows) if x is inputs else Curved(rows, x.form(), x.d)
+            (binary if x.n_active else dense)(rows) if x is inputs else Curved(rows, x.form(), x.d)
         )
         plain = isinstance(inputs.encoder, PlainPython)
-        finder = (PythonEncoded if plain else Encoded)(inputs.encoder, rows, inputs.width)
+        finder = (PythonEncoded if plain else Encoded)(inputs.encoder, rows, inputs.width, table.width if isinstance(table, Binary) else ())
     steps = (0, n, 1) if q_hat.per_pair else (x.d, 1, 0)
     return Pairs(table, q_hat.n_states or spare_rows, n, q_hat.d, *steps), finder
+
+
+def padded(d: int) -> int:
+    """How many numbers the loops visit, for d weights."""
+    return max(FEW, whole_lanes(d))
 
 
 @helper
 def room_for(d: int) -> int:
     """The length of a vector that holds d weights, which lanes may read from any of them on."""
-    return whole_lanes(d) + 8
+    return whole_lanes(d) + FEW
 
 
 @jit
@@ -228,14 +249,14 @@ def fill_rows(finder: Encoded, states: np.ndarray, first: int) -> None:
 def _finite_table(x: Any) -> Any:
     rows, n = x.table(), x.n_active
     if not n:
-        padded = aligned_zeros((len(rows), whole_lanes(x.d)))
-        padded[:, : x.d] = rows
-        return Dense(padded)
+        wide = aligned_zeros((len(rows), padded(x.d)))
+        wide[:, : x.d] = rows
+        return dense(wide)
     # With many weights for each that is on, a trace would be slow to sweep them all.
     if n == 1 or x.d > 32 * n or (np.ptp(rows, axis=1) != n - 1).any():
-        return Binary(rows)
-    first, span = rows.min(axis=1).astype(np.int64), min(whole_lanes(n + 7), whole_lanes(x.d))
-    start = np.minimum(first & ~7, whole_lanes(x.d) - span)
+        return binary(rows)
+    first, span = rows.min(axis=1).astype(np.int64), min(padded(n + 7), padded(x.d))
+    start = np.minimum(first & ~7, padded(x.d) - span)
     masks = aligned_zeros((span - n + 1, span))
     for k, mask in enumerate(masks):
         mask[k : k + n] = 1
