@@ -10,7 +10,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import vfa_lib as vfa
-from vfa_lib.learners import acting
 from vfa_lib.engine.machine import interrupts
 
 CAR = vfa.mountain_car()
@@ -293,8 +292,7 @@ def test_an_episode_that_never_ends_is_reported_and_can_be_interrupted(monkeypat
     frozen = {"alpha": 0.0, "epsilon": 0.0, "w0": np.repeat([0, 1, 0], TILES.d)}  # always coast
     with pytest.raises(ValueError, match=r"episode of Mountain car has not ended.*time_limit"):
         vfa.sarsa(CAR, TILES, **frozen)
-    monkeypatch.setattr(acting, "LONGEST_EPISODE", 10**12)
-    monkeypatch.setattr("vfa_lib.experience.LONGEST_EPISODE", 10**12)
+    monkeypatch.setattr("vfa_lib.experience.sampling.LONGEST_EPISODE", 10**12)
     stop = threading.Event()
     token = interrupts.cancelled.set(stop)
     threading.Timer(0.05, stop.set).start()

@@ -22,7 +22,7 @@ def test_a_finite_mdp_samples_its_arrays():
     rng = np.random.default_rng(0)
     P, R = rng.dirichlet(np.ones(5) / 2, (5, 2)), rng.normal(size=(5, 2, 5))
     b, pi = rng.dirichlet([5, 5], 5), rng.dirichlet([1, 1], 5)
-    data = vfa.sample(vfa.finite_mdp(P, R, gamma=0.9), steps=500_000, policy=b, target=pi)
+    data = vfa.sample(vfa.finite_mdp(P, R, gamma=0.9), steps=500_000, policy=pi, behaviour=b)
     counts = np.zeros_like(P)
     np.add.at(counts, (data.state, data.action, data.next_state), 1)
     assert_allclose(counts / counts.sum((1, 2), keepdims=True), b[..., None] * P, atol=0.01)

@@ -13,7 +13,7 @@ X = as_approximator([[1.0, 0.0], [0.5, 2.0]])
 
 
 def record(case, steps, seed=0):
-    return vfa.sample(case, steps=steps, policy=case.behaviour, target=case.target, seed=seed)
+    return vfa.sample(case, steps=steps, policy=case.target, behaviour=case.behaviour, seed=seed)
 
 
 def repeated(n, reward=0.0, discount=0.9, ratio=1.0):
@@ -29,7 +29,7 @@ def task():
     P = 0.8 * rng.dirichlet(np.full(5, 0.3), (5, 2)) + 0.2 * np.eye(5)[4]
     problem = vfa.finite_mdp(P, rng.normal(1, 1, (5, 2)), gamma=0.9, terminal=[4])
     pi, b = np.tile([0.65, 0.35], (5, 1)), np.tile([0.45, 0.55], (5, 1))
-    data = vfa.sample(problem, steps=1_000_000, policy=b, target=pi)
+    data = vfa.sample(problem, steps=1_000_000, policy=pi, behaviour=b)
     return problem, as_approximator(rng.normal(size=(5, 2))), data, {"policy": pi, "behaviour": b}
 
 
@@ -54,7 +54,7 @@ def test_tdc_without_its_second_vector_is_td0(task):
 
 
 def test_a_decaying_beta_keeps_counting_across_a_streams_blocks():
-    settings = {"steps": 60_000, "policy": STAR.behaviour, "target": STAR.target}
+    settings = {"steps": 60_000, **STAR_POLICIES}
     sizes = {"alpha": 0.001, "beta": vfa.decaying(0.05, after=100), "w0": STAR.w0}
     whole = vfa.tdc(vfa.sample(STAR, **settings), STAR.x, **sizes)
     assert_allclose(vfa.tdc(vfa.stream(STAR, **settings), STAR.x, **sizes).w, whole.w, rtol=0)
@@ -153,21 +153,19 @@ def test_the_spirals_expected_drift():
 
 @pytest.mark.parametrize("x", [vfa.spiral().x, vfa.network([[1.0, 0.3], [-0.5, 0.8], [0.2, -1]])])
 def test_gradients_and_hessians_match_finite_differences(x):
-    rng, v_hat = np.random.default_rng(0), x.function()
+    rng, form = np.random.default_rng(0), x.form()
     w, h = rng.normal(size=(2, x.d))
 
-    def gradient(w, s):
-        out = np.zeros(x.d)
-        v_hat.add_gradient(w, s, 1.0, out)
+    def gradient(inputs, w):
+        form.gradient(inputs, w, out := np.zeros(x.d))
         return out
 
-    for s in range(3):
-        slope = (v_hat.value(w + 1e-6 * h, s) - v_hat.value(w - 1e-6 * h, s)) / 2e-6
-        assert gradient(w, s) @ h == pytest.approx(slope)
-        product = np.ones(x.d)
-        v_hat.add_hessian_times(w, s, h, 2.0, product)
-        bend = (gradient(w + 1e-6 * h, s) - gradient(w - 1e-6 * h, s)) / 2e-6
-        assert_allclose(product, 1 + 2 * bend, atol=1e-7)
+    for inputs in x.inputs.table():
+        slope = (form.value(inputs, w + 1e-6 * h) - form.value(inputs, w - 1e-6 * h)) / 2e-6
+        assert gradient(inputs, w) @ h == pytest.approx(slope)
+        form.hessian_times(inputs, w, h, product := np.zeros(x.d))
+        bend = (gradient(inputs, w + 1e-6 * h) - gradient(inputs, w - 1e-6 * h)) / 2e-6
+        assert_allclose(product, bend, atol=1e-7)
 
 
 def test_non_linear_tdc_descends_the_projected_bellman_error_at_its_exact_slope():

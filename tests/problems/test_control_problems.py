@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import vfa_lib as vfa
-from vfa_lib.approximators.action_values import as_action_values, epsilon_greedy
+from vfa_lib.approximators.action_values import as_action_values
+from vfa_lib.approximators.greedy import epsilon_greedy
 
 
 @pytest.mark.parametrize(
