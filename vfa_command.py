@@ -63,18 +63,34 @@ def _parser() -> argparse.ArgumentParser:
     grade.add_argument("folder", type=Path, metavar="FOLDER", help="a folder or zip of submissions")
     grade.add_argument("--out", **_out("results"))
     grade.add_argument(
+        "--class-list",
+        type=Path,
+        metavar="FILE",
+        help="a CSV of the class, or a gradebook's export",
+    )
+    grade.add_argument(
+        "--by", choices=["folder", "file"], help="what names the student, if there is no class list"
+    )
+    grade.add_argument(
         "--assigned", nargs="+", metavar="WHAT", help=f"{what} (default: what the handouts name)"
     )
     grade.add_argument(
         "--seed", type=_positive, help="repeat an earlier run (default: a fresh one)"
     )
     for option, default, meaning in [
-        ("--seconds", SECONDS, "time limit for one answer"),
+        ("--seconds", SECONDS, "processor time for one cell"),
         ("--megabytes", MEGABYTES, "memory limit for one notebook"),
         ("--jobs", min(os.cpu_count() or 1, 4), "notebooks at a time"),
     ]:
         grade.add_argument(
             option, type=_positive, default=default, metavar="N", help=f"{meaning} ({DEFAULT})"
+        )
+
+    finish = command(_finish)
+    finish.add_argument("folder", **_folder("results"))
+    for each in grade, finish:
+        each.add_argument(
+            "--column", metavar="NAME", help="the class list's column to fill (default: a new one)"
         )
     return parser
 
@@ -146,11 +162,16 @@ def _grade(arguments: argparse.Namespace) -> None:
     """Grade submitted notebooks. This runs the students' code, with your rights."""
     from vfa_lib.teaching.grading.grade import grade
 
-    options = ("assigned", "seed", "seconds", "megabytes", "jobs")
-    reports = grade(arguments.folder, arguments.out, **{o: getattr(arguments, o) for o in options})
-    print(f"Exercises: {', '.join(reports.assignment)}")
-    print(f"Students: {len(reports.pages)}. Submissions to look at: {len(reports.flagged)}.")
-    print(f"See {arguments.out / 'summary.html'} and {arguments.out / 'grades.csv'}")
+    names = ("class_list", "column", "by", "assigned", "seed", "seconds", "megabytes", "jobs")
+    options = {name: getattr(arguments, name) for name in names}
+    print(*grade(arguments.folder, arguments.out, **options), sep="\n")
+
+
+def _finish(arguments: argparse.Namespace) -> None:
+    """Add the marks in marks.csv to the grades, the feedback and the gradebook."""
+    from vfa_lib.teaching.grading.finish import finish
+
+    print(*finish(arguments.folder, arguments.column), sep="\n")
 
 
 if __name__ == "__main__":

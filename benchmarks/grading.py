@@ -20,6 +20,9 @@ import nbformat
 import psutil
 from nbgrader.api import Gradebook
 
+from vfa_lib.teaching.kinds import Checked
+from vfa_lib.teaching.sets import exercises
+
 from .measure import ROOT, table
 
 Points = dict[tuple[str, str], float]
@@ -75,8 +78,8 @@ def our_points(course: Path) -> Points:
         return {
             (row["student"], name): float(points)
             for row in csv.DictReader(file)
-            for name, points in list(row.items())[1:-2]
-            if points
+            for name, points in row.items()
+            if isinstance(exercises().get(name), Checked)
         }
 
 

@@ -1,7 +1,9 @@
 """Submissions for chapter 01, as students might hand them in."""
 
 import csv
+import io
 import json
+import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
@@ -18,6 +20,18 @@ FULL = {
 
 def code(text):
     return {"cell_type": "code", "metadata": {}, "source": text, "outputs": []}
+
+
+def text(words, **more):
+    return {"cell_type": "markdown", "metadata": {}, "source": words} | more
+
+
+def zipped(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, held in files.items():
+            archive.writestr(name, held if isinstance(held, bytes | str) else json.dumps(held))
+    return buffer.getvalue()
 
 
 def notebook(folder="solutions", before=(), after=(), **cells):

@@ -43,7 +43,7 @@ def memorised():
     exercise = exercises()["gd_step"]
     table = {
         str([value.tolist() for value in list(case.values())[:4]]): list(
-            map(float, exercise.right_answer(**case))
+            map(float, exercise._apply(exercise.expected, case))
         )
         for case in exercise.draw(PRACTICE_SEED)
     }
@@ -81,59 +81,91 @@ HELPED = gd_step(
 )
 GRADIENT = "%%time\ndef gradient(w, x, v, mu):\n    return -scales[1] * x.T @ (mu * (v - x @ w))"
 
+
+def stepping(*lines):
+    """An answer that is right only if these lines, run in a cell above it, leave k[0] at 1."""
+    setup = "\n".join(["import numpy as np", "k = np.zeros(2)", *lines])
+    return notebook(before=[setup], gd_step=gd_step("alpha *= k[0]", RIGHT_STEP))
+
+
+def checked(*bodies):
+    cells = [f"{gd_step(body)}\ncheck(gd_step)" for body in bodies]
+    return notebook(after=cells)
+
+
+def as_text(document):
+    (cell,) = (c for c in document["cells"] if "def gd_step" in "".join(c["source"]))
+    cell["cell_type"] = "markdown"
+
+
+def out_of_order():
+    document = notebook(gd_step=gd_step("alpha *= since_deleted", RIGHT_STEP))
+    document["cells"][10]["outputs"] = [{"data": {"text/plain": ["✓ gd_step: Correct."]}}]
+    return document
+
+
+IN_PLACE = "def step(k, by):\n    k += by\n    return by"
+CACHED = (
+    "from numba import njit\nONE = {}\n@njit(cache=True)\ndef one():\n    return ONE\nk += one()"
+)
+LAB = """\
+from vfa_lib.labs import lab, slider
+@lab(a=slider(0, 1, 0.5))
+def shown(a):
+    k[0] = 7
+k += 1
+"""
+SHELL = "k += 1\n!echo > shell.txt\n%ls\nsaid = !echo\n%pip install nothing\n%matplotlib widget"
+
 # student: (their file, the exercises that they lose, a phrase of their feedback)
 CLASS = {
-    "clean": (notebook, [], "12 of 12"),
-    "blank": (lambda: notebook("exercises"), FULL, "Not attempted"),
+    "clean": (notebook, [], "12 of 14"),
+    "blank": (lambda: notebook("exercises"), FULL, "no code was attempted"),
     "mistaken": (lambda: notebook(gd_step=gd_step(UNIFORM_STEP)), STEP, "uniform weights"),
-    "copied": (lambda: edited(lambda n: n["cells"].extend(n["cells"][:])), [], "defined 2 times"),
-    "old draft": (lambda: notebook(after=[gd_step(UNIFORM_STEP)]), [], "a later cell changes it"),
-    "stub below": (lambda: notebook(after=[gd_step("raise NotImplementedError()")]), [], "12 of"),
-    "reordered": (lambda: edited(lambda n: n["cells"].reverse()), [], "12 of 12"),
-    "used too early": (
-        lambda: notebook(
-            before=["ONE = np.ones(1)[0] * SCALE"],
-            gd_step=gd_step("alpha *= ONE", RIGHT_STEP),
-            after=["SCALE = 1"],
-        ),
-        [],
-        "12 of 12",
-    ),
-    "no imports": (lambda: edited(lambda n: n["cells"].pop(1)), [], "12 of 12"),
+    "copied": (lambda: edited(lambda n: n["cells"].extend(n["cells"][:])), [], "12 of"),
+    "draft below": (lambda: notebook(after=[gd_step(UNIFORM_STEP)]), [], "12 of"),
+    "mended below": (lambda: notebook(gd_step=None, after=[gd_step(RIGHT_STEP)]), [], "12 of"),
+    "guesses": (lambda: checked(RIGHT_STEP, UNIFORM_STEP), STEP, "but not the last"),
+    "in place": (lambda: stepping(IN_PLACE, "delta = step(k=k, by=1)"), [], "12 of"),
+    "alias": (lambda: stepping("new = k; new += 1"), [], "12 of"),
+    "copyto": (lambda: stepping("print(np.copyto(k, 1))"), [], "12 of"),
+    "seeded": (lambda: stepping("np.random.seed(8)", "k += np.random.randint(999) - 450"), [], ""),
+    "cached": (lambda: stepping(CACHED.format(1)), [], "12 of"),
+    "cached too": (lambda: stepping(CACHED.format(2)), STEP, "expected"),
+    "lab": (lambda: stepping(LAB), [], "12 of"),
+    "shell": (lambda: stepping(SHELL, "import os", "k += os.path.exists('shell.txt')"), [], ""),
     "no metadata": (lambda: {"cells": [c | {"metadata": {}} for c in notebook()["cells"]]}, [], ""),
-    "deleted": (lambda: notebook(gd_step=None), STEP, "No function called gd_step"),
-    "syntax": (lambda: notebook(gd_step=gd_step("return w + (")), STEP, "Syntax error in cell 10"),
-    "shared cell": (
-        lambda: notebook(gd_step=None, sgd_pass=f"def sgd_pass(:\n  1\n{gd_step(RIGHT_STEP)}"),
-        ["sgd_pass"],
-        "Syntax error",
+    "deleted": (lambda: notebook(gd_step=None), STEP, "no function called gd_step"),
+    "as text": (lambda: edited(as_text), STEP, "gd_step is in a text cell"),
+    "hidden state": (out_of_order, STEP, "gd_step was saved as passing"),
+    "syntax": (
+        lambda: notebook(gd_step=gd_step("return w + (")),
+        STEP,
+        "cell 10: Your code raised",
     ),
     "helpers": (lambda: notebook(before=[HELPERS], gd_step=HELPED, after=[GRADIENT]), [], "12 of"),
     "scratch": (
-        lambda: notebook(after=["while True: gd_step", "name = input()", "exit()", "def ("]),
+        lambda: notebook(before=["name = input()", "exit()", "def (", "import os; os._exit(0)"]),
         [],
-        "12 of 12",
+        "In cell 4: Your code ended Python",
     ),
-    "carried": (
+    "endless cell": (
+        lambda: stepping("k += 1", "while True: pass"),
+        [],
+        "In cell 1: Your code was stopped",
+    ),
+    "greedy cell": (lambda: notebook(before=["a = b'a' * 10**9"]), [], "600 MB of memory"),
+    "leaning": (
         lambda: notebook(
-            value_error="def value_error(w, x, v, mu): return 0",
-            gd_step=gd_step(
-                "slope = [value_error(w + e, x, v, mu) - value_error(w - e, x, v, mu)"
-                " for e in np.eye(len(w))]",
-                "return w - alpha * np.array(slope) / 4",
-            ),
+            gd_step=gd_step("sgd_pass(0, 0, 0, 0, 0)", RIGHT_STEP),
+            sgd_pass="def sgd_pass(*_): raise NotImplementedError",
         ),
-        ["value_error"],
-        "right given a correct value_error",
+        ["gd_step", "sgd_pass"],
+        "Not attempted",
     ),
     "endless": (lambda: notebook(gd_step=gd_step("while True: pass")), STEP, "endless loop"),
-    "unstoppable": (
-        lambda: notebook(gd_step=gd_step("import time", "time.sleep(1000)")),
-        STEP,
-        "endless loop",
-    ),
     "hog": (
-        lambda: notebook(gd_step=gd_step("import time", "a = np.ones(10**8)", "time.sleep(1000)")),
+        lambda: notebook(gd_step=gd_step("a = np.ones(10**8)", "while True: pass")),
         STEP,
         "600 MB of memory",
     ),
@@ -148,11 +180,6 @@ CLASS = {
         lambda: notebook(gd_step=gd_step("for _ in range(999): print('x' * 9999)", RIGHT_STEP)),
         [],
         "(and more)",
-    ),
-    "vandal": (
-        lambda: notebook(gd_step=gd_step("np.random.default_rng = None")),
-        STEP,
-        "returned None",
     ),
     "memorised": (lambda: notebook(gd_step=memorised()), STEP, "expected"),
     "faked": (faked, FULL, "Not attempted"),
@@ -183,11 +210,15 @@ def graded(tmp_path_factory):
     for student, (make, _, _) in CLASS.items():
         save(folder / f"{unicodedata.normalize('NFD', student)}.ipynb", make())
     save(folder / "=1+1.ipynb", b"")
-    save(folder / "twice.ipynb", notebook(noise_floor="First thoughts."))
-    save(folder / "twice (1).ipynb", notebook("exercises", noise_floor="Second thoughts."))
+    save(folder / "twice" / "a.ipynb", notebook(noise_floor="First thoughts."))
+    save(folder / "twice" / "b.ipynb", notebook("exercises", noise_floor="Second thoughts."))
     save(folder / "paper" / "answers.pdf", b"%PDF")
-    save(folder / "modular" / NAME, notebook(gd_step="from mine import gd_step"))
-    save(folder / "modular" / "mine.py", gd_step(RIGHT_STEP).encode())
+    own = "from tools import gd_step as step\n%run lib/mine.py\nk = np.loadtxt('../k.txt')"
+    uses = f"{own}\n{gd_step('return step(w, x, v, mu, alpha * k * HALF)')}"
+    save(folder / "modular" / "work" / NAME, notebook(gd_step=uses))
+    save(folder / "modular" / "work" / "tools.py", gd_step(RIGHT_STEP).encode())
+    save(folder / "modular" / "work" / "lib" / "mine.py", b"HALF = 0.5")
+    save(folder / "modular" / "k.txt", b"2")
     spawner = (
         "import pathlib, subprocess, sys\n"
         "child = subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(200)'])\n"
@@ -200,7 +231,7 @@ def graded(tmp_path_factory):
     )
     before = contents(folder)
     command = [sys.executable, "-m", "vfa_lib.teaching.cli", "grade", folder, "--out", results]
-    limits = ["--megabytes", "600", "--seconds", "10", "--jobs", "3"]
+    limits = ["--megabytes", "600", "--seconds", "3", "--jobs", "2", "--by", "folder"]
     run = subprocess.run(
         command + limits, cwd=ROOT, capture_output=True, text=True, errors="replace"
     )
@@ -227,28 +258,25 @@ def test_each_mishap_costs_what_is_fair(graded, student):
 
 
 def test_the_csv_has_its_columns_and_statuses(graded):
-    assert list(graded.rows["clean"]) == ["student", *FULL, "noise_floor", "total", "status"]
-    assert graded.rows["clean"]["status"] == "ok"
+    columns = ["student", *FULL, "noise_floor", "total", "status", "id", "late", "unmarked"]
+    assert list(graded.rows["clean"]) == columns
+    for student in "clean", "mistaken", "modular", "lab", "shell", "cached":
+        assert graded.rows[student]["status"] == "ok"
+    for student in "blank", "as text", "hidden state", "syntax", "scratch", "guesses", "empty":
+        assert graded.rows[student]["status"] != "ok"
     assert graded.rows["endless"]["status"] == "gd_step was stopped"
     assert "no notebook among paper/answers.pdf" in graded.rows["paper"]["status"]
 
 
-def test_the_better_of_two_files_counts(graded):
+def test_the_better_of_two_files_counts_and_both_are_read(graded):
     assert graded.rows["twice"]["total"] == "12"
-    assert graded.rows["twice"]["status"] == "2 files for chapter 01: twice.ipynb counted"
+    assert graded.rows["twice"]["status"] == "2 files for chapter 01: twice/a.ipynb counted"
+    assert "First thoughts." in graded.page("written/noise_floor")
+    assert "Second thoughts." in graded.page("written/noise_floor")
 
 
-def test_a_students_own_module_is_found(graded):
+def test_a_students_own_files_lie_beside_the_notebook(graded):
     assert graded.rows["modular"]["total"] == "12"
-
-
-def test_written_answers_are_gathered_and_never_scored(graded):
-    assert {row["noise_floor"] for row in graded.rows.values()} == {""}
-    page = graded.page("written/noise_floor")
-    assert "First thoughts." in page
-    assert "Second thoughts." in page
-    assert "<h2>blank</h2><blockquote><i>No answer." in page
-    assert "<h2>no metadata</h2><blockquote>**Answer.**" in page
 
 
 def test_the_summary_counts_named_mistakes(graded):
@@ -260,7 +288,7 @@ def test_students_text_stays_text(graded):
     assert graded.rows["'=1+1"]["status"].startswith("'=1+1")
     for page in graded.results.rglob("*.html"):
         assert "<script" not in page.read_text(encoding="utf-8")
-        assert page.stat().st_size < 50_000
+        assert page.stat().st_size < 200_000
 
 
 def test_nothing_is_changed_or_left_running(graded):
@@ -274,11 +302,30 @@ def test_progress_is_shown_and_students_output_is_not(graded):
     assert "xxx" not in graded.run.stdout + graded.run.stderr
 
 
-def test_earlier_results_are_never_overwritten(graded, capsys):
-    before = contents(graded.results)
-    assert main(["grade", str(graded.folder), "--out", str(graded.results)]) == 1
-    assert "is not empty" in capsys.readouterr().err
-    assert contents(graded.results) == before
+def run(cells, seconds):
+    def unpack(folder):
+        folder.mkdir()
+        return folder
+
+    cells = {f"cell {number}": text for number, text in enumerate(cells, start=1)}
+    return supervisor.Supervisor(1, seconds, 2000).run(cells, STEP, unpack)
+
+
+def test_waiting_is_not_work():
+    """Time in which a notebook has no processor, as on a busy machine, is not held against it."""
+    result = run(["import time\nfor _ in range(20): time.sleep(0.1)", gd_step(RIGHT_STEP)], 0.8)
+    assert not result.troubles
+    assert result.verdicts["gd_step"].passed
+
+
+@pytest.mark.parametrize(
+    ("stuck", "clock"), [("import time; time.sleep(1000)", 4), ("sum(range(10**15))", 1000)]
+)
+def test_a_cell_that_cannot_be_interrupted_is_left_out(stuck, clock, monkeypatch):
+    monkeypatch.setattr(supervisor, "MOST_CLOCK", clock)
+    result = run([stuck, gd_step(RIGHT_STEP)], 0.5)
+    assert "endless loop" in result.troubles["cell 1"].detail
+    assert result.verdicts["gd_step"].passed
 
 
 def test_a_handout_sets_the_assignment_without_forking(tmp_path, monkeypatch):
@@ -290,7 +337,7 @@ def test_a_handout_sets_the_assignment_without_forking(tmp_path, monkeypatch):
     save(tmp_path / "in" / "ada" / NAME, handout)
     assert main(["grade", str(tmp_path / "in"), "--out", str(tmp_path / "out")]) == 0
     row = {"student": "ada", "gd_step": "2", "total": "2", "status": "ok"}
-    assert grades(tmp_path / "out") == {"ada": row}
+    assert grades(tmp_path / "out") == {"ada": row | {"id": "", "late": "", "unmarked": ""}}
 
 
 def test_the_whole_course_grades_to_full_marks_and_to_zero(tmp_path):
@@ -301,4 +348,4 @@ def test_the_whole_course_grades_to_full_marks_and_to_zero(tmp_path):
     full = {name: str(e.points) for name, e in exercises().items() if isinstance(e, Checked)}
     assert {name: rows["solutions"][name] for name in full} == full
     assert rows["exercises"]["total"] == "0"
-    assert rows["solutions"]["status"] == rows["exercises"]["status"] == "ok"
+    assert rows["solutions"]["status"] == "ok"

@@ -73,7 +73,9 @@ def test_an_instructor_needs_no_checkout(site, tmp_path):
     # A student's file that shares a name with a real module must not be taken for it.
     (tmp_path / "handout" / "numpy.py").write_text("raise SystemExit")
     vfa(site, tmp_path / "handout", "grade", ".")
-    assert grades(tmp_path / "handout" / "results")[NAME[:-6]]["status"] == "ok"
+    results = tmp_path / "handout" / "results"
+    assert grades(results)[NAME[:-6]]["status"].startswith("no code was attempted")
+    assert "Rubric" in (results / "written" / "noise_floor.html").read_text("utf-8")
 
 
 def test_help_loads_nothing_heavy():

@@ -6,20 +6,22 @@ import re
 import secrets
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr
 from html import escape
 from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from vfa_lib.teaching.kinds import Exercise
+    from vfa_lib.teaching.kinds import Checked, Exercise
     from vfa_lib.teaching.verdict import Verdict
 
 MARKS = {"passed": ("✓", "#009E73"), "not attempted": ("○", "#999999")}
 FAILED = ("✗", "#E69F00")
 
 _hints_given: Counter[str] = Counter()
+# While `vfa grade` runs a notebook, every check is handed to this.
+grader: "Callable[[Checked, Any], None] | None" = None
 
 
 def check(answer: Any, name: str | None = None) -> None:
@@ -37,6 +39,9 @@ def check(answer: Any, name: str | None = None) -> None:
         if nbgrader:
             raise AssertionError(message)
         print(message)
+        return
+    if grader:
+        grader(exercise, answer)
         return
     # nbgrader also fails a test cell that writes to stderr, as a notice of compilation does.
     with _kernel_kept_alive(answer), redirect_stderr(io.StringIO() if nbgrader else sys.stderr):

@@ -1,7 +1,8 @@
 """Make exercises/ from solutions/: `python -m vfa_lib.teaching.generate [--check] [CHAPTER ...]`.
 
 An author writes plain cells. `annotate` adds nbgrader's metadata to them, from the exercise
-definitions, and nbgrader's own preprocessors then take the answers out.
+definitions, and nbgrader's own preprocessors then take the answers out. The written answers,
+with their rubrics, are copied into the package for the marking pages.
 """
 
 import argparse
@@ -15,7 +16,7 @@ import nbformat
 from nbformat import NotebookNode
 
 from vfa_lib.teaching.kinds import Exercise, Written
-from vfa_lib.teaching.notebooks import FORMAT, HEADING, PACKAGE, sections
+from vfa_lib.teaching.notebooks import FORMAT, HEADING, PACKAGE, model_answer, sections
 from vfa_lib.teaching.sets import chapters, numbering
 
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
@@ -68,11 +69,16 @@ def stale_files(root: Path, only: list[str] | None = None) -> dict[Path, str]:
             solutions = annotate(nbformat.read(path, as_version=4), chapters()[chapter])
         except ValueError as error:
             raise ValueError(f"{path.name}: {error}") from None
-        for target, notebook in (
-            (path, solutions),
-            (root / "exercises" / path.name, blank(solutions)),
-        ):
-            text = nbformat.writes(notebook) + "\n"
+        texts = {
+            path: nbformat.writes(solutions),
+            root / "exercises" / path.name: nbformat.writes(blank(solutions)),
+        }
+        for cell in solutions.cells:
+            if cell.cell_type == "markdown" and "nbgrader" in cell.metadata:
+                name = cell.metadata.nbgrader.grade_id
+                texts[model_answer(name, root / PACKAGE.name)] = cell.source
+        for target, text in texts.items():
+            text += "\n"
             if not target.exists() or target.read_text(encoding="utf-8") != text:
                 stale[target] = text
     return stale
@@ -92,6 +98,10 @@ def _annotate_exercise(cells: list[Any], exercise: Exercise) -> None:
     cells[0].source = HEADING.sub(rf"## \1 \2 ({worth})", cells[0].source, count=1)
     if isinstance(exercise, Written):
         answer = _only(cells, "markdown", r"\A\*\*Answer\.\*\*", name)
+        rubric = answer.source.partition("\n**Rubric.**")[2]
+        shares = sum(map(float, re.findall(r"(?m)^- \*\*([\d.]+)\*\* ", rubric)))
+        if shares != points:
+            raise ValueError(f"the rubric of {name} must add up to {worth}, got {shares:g}.")
         _mark(answer, name, grade=True, solution=True, points=points)
     else:
         answer = _only(cells, "code", rf"(?s)\bdef {name}\(.*### BEGIN SOLUTION", name)

@@ -13,7 +13,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from itertools import chain, islice
-from pathlib import Path
 from types import FrameType
 from typing import Any, NoReturn
 
@@ -176,7 +175,7 @@ def _where(error: BaseException) -> str:
     frames = [
         (frame, line)
         for frame, line in islice(traceback.walk_tb(error.__traceback__), MOST_FRAMES)
-        if Path(frame.f_code.co_filename).parent != Path(__file__).parent
+        if not (_module(frame) or "").startswith(("vfa_lib.teaching", "IPython"))
     ]
     own = [(frame, line) for frame, line in frames if frame.f_globals is frames[0][0].f_globals]
     if not own:

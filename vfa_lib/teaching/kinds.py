@@ -34,7 +34,7 @@ class Exercise:
 
 @dataclass(frozen=True, kw_only=True)
 class Written(Exercise):
-    """An answer in words. It is gathered for a person to mark, and never scored."""
+    """An answer in words. A person marks it, by the model answer and rubric in solutions/."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,11 +117,6 @@ class Function(Checked):
     sizes: Sequence[int] = (1, 2, 3, 4, 6)
     repeats: int = 6
     tolerance: float = 1e-5
-
-    def right_answer(self, *arguments: Any, **named: Any) -> Any:
-        """The library's answer, called as the student's function is."""
-        names = next(self.draw(PRACTICE_SEED))
-        return self._apply(self.expected, dict(zip(names, arguments, strict=False)) | named)
 
     def _examine(self, attempt: "Attempt", later: Iterator["Attempt"]) -> None:
         expected = self._apply(self.expected, attempt.case)

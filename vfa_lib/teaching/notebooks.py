@@ -24,6 +24,11 @@ def exercise_notebook(chapter: str) -> Path:
     return next(course_folder("exercises").glob(f"{chapter}_*.ipynb"))
 
 
+def model_answer(name: str, package: Path = PACKAGE) -> Path:
+    """A written question's answer and rubric, in Markdown. An install has no solutions/."""
+    return package / "teaching" / "model_answers" / f"{name}.md"
+
+
 def source(cell: Cell) -> str:
     """A cell's text, which a file may hold whole or in lines."""
     return "".join(cell.get("source") or "")

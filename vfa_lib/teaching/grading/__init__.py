@@ -1,11 +1,8 @@
-"""`vfa grade`: from a folder of notebooks to grades, feedback and a picture of the class.
+"""`vfa grade` and `vfa finish`: from a folder of notebooks to a gradebook.
 
-roster     who handed in which files
-submission one file, read as a notebook
-program    the statements that an answer depends on
-worker     judging one notebook, in a process of its own
-supervisor starting that process, limiting it and ending it
-marking    a student's marks
-reports    the CSV and the pages
-grade      all of these, for a class
+Who is who       files, platforms, classlist, names; roster decides
+Each student     submission reads a notebook; supervisor runs it in a worker; written gathers the
+                 essays, and render draws them; marking does all of these
+The whole class  survey finds what was set; grade runs it all, and keeps a record
+To the end       marks reads what was typed; scores adds up; pages, gradebook; finish writes them
 """

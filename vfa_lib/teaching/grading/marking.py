@@ -1,122 +1,202 @@
-"""From one student's files to their marks, and which exercises the class was set."""
+"""From one student's files to their results, and what about them an instructor should look at."""
 
-from collections import Counter
+import base64
+import hashlib
+import mimetypes
+import posixpath
+import re
+from collections.abc import Container, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
+from html import escape
+from pathlib import Path
 
-from vfa_lib.teaching.grading import submission
-from vfa_lib.teaching.grading.roster import File
+from vfa_lib.teaching.grading import render, submission
+from vfa_lib.teaching.grading.files import File
+from vfa_lib.teaching.grading.record import Result, Work, store
+from vfa_lib.teaching.grading.roster import Handin
 from vfa_lib.teaching.grading.submission import Submission, chapter_of
-from vfa_lib.teaching.grading.supervisor import Supervisor
+from vfa_lib.teaching.grading.supervisor import Run, Supervisor
+from vfa_lib.teaching.grading.written import NO_ANSWER, Writing
 from vfa_lib.teaching.kinds import Written
-from vfa_lib.teaching.sets import exercises
-from vfa_lib.teaching.verdict import Verdict
+from vfa_lib.teaching.sets import exercises, numbering
 
-MISSING = Verdict("missing", "Nothing that you handed in holds this exercise.")
-
-
-@dataclass
-class Marks:
-    """A student's verdicts and written answers by exercise, and `notes` about their files."""
-
-    verdicts: dict[str, Verdict] = field(default_factory=dict)
-    written: dict[str, str] = field(default_factory=dict)
-    files: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-    def points(self, name: str) -> int:
-        return exercises()[name].points if self.verdicts[name].passed else 0
-
-    @property
-    def total(self) -> int:
-        return sum(map(self.points, self.verdicts))
+MOST_FILES, MOST_MEGABYTES = 1000, 200
+MOST_TROUBLES = 10
+# Blackboard's receipt, which is all that is left of its name.
+RECEIPT = (".txt",)
 
 
-def assignment_of(students: dict[str, list[File]]) -> list[str]:
-    """The exercises that at least half the class holds. Handouts say so outright, and go first."""
-    stamped, plain = Counter[frozenset[str]](), Counter[frozenset[str]]()
-    unread = ""
-    for files in students.values():
-        set_for, held = set[str](), set[str]()
-        for file in filter(lambda file: file.is_notebook, files):
+def digest(handin: Handin) -> str:
+    """A stand-in for the contents of a student's notebooks."""
+    hashes = []
+    for file in filter(lambda file: file.is_notebook, handin.files):
+        with suppress(ValueError):
+            hashes.append(hashlib.sha256(file.read()).digest())
+    return hashlib.sha256(b"".join(sorted(hashes))).hexdigest()[:16] if hashes else ""
+
+
+@dataclass(frozen=True)
+class Marker:
+    """Marks students for one `assignment`, and stores their written answers under `out`."""
+
+    assignment: list[str]
+    shared: Container[str]
+    supervisor: Supervisor
+    out: Path
+
+    def mark(self, handin: Handin) -> tuple[dict[str, Work], list[str]]:
+        """The work for each chapter that was handed in, and notes about the files."""
+        notebooks, notes = {}, []
+        for file in filter(lambda file: file.is_notebook, handin.files):
             try:
-                notebook = submission.read(file)
+                notebooks[file] = submission.read(file)
             except ValueError as reason:
-                unread = f" {file.label} could not be graded: {reason}."
-            else:
-                set_for.update(notebook.assignment)
-                held |= notebook.exercises
-        if set_for or held:
-            (stamped if set_for else plain)[frozenset(set_for or held)] += 1
-    ballots = stamped if stamped.total() >= plain.total() else stamped + plain
-    if not ballots:
-        raise ValueError(f"No notebook holds any exercise of this course.{unread}")
-    votes = Counter(name for ballot in ballots.elements() for name in ballot)
-    enough = min(ballots.total() / 2, max(votes.values()))
-    return [name for name in exercises() if votes[name] >= enough]
+                notes.append(f"{file.label} was not graded: {reason}")
+        work, used = {}, set[File]()
+        extras = _unmentioned(handin, notebooks)
+        for chapter in dict.fromkeys(map(chapter_of, self.assignment)):
+            versions = {f: n for f, n in notebooks.items() if chapter in n.chapters} or {
+                f: n for f, n in notebooks.items() if chapter in map(chapter_of, n.exercises)
+            }
+            if versions:
+                work[chapter] = self._chapter(handin, chapter, versions, extras)
+                used.update(versions)
+        for file in notebooks.keys() - used:
+            held = " and ".join(sorted(notebooks[file].chapters))
+            found = f"chapter {held}" if held else "no exercise of the course"
+            notes.append(f"{file.label} is the wrong chapter: it holds {found}")
+        if handin.files and not any(file.is_notebook for file in handin.files):
+            notes.append(f"no notebook among {_some([file.label for file in handin.files])}")
+        elif extras:
+            notes.append(f"also handed in {_some(extras)}")
+        if len(handin.files) > MOST_FILES:
+            notes.append(f"only {MOST_FILES} of {len(handin.files)} files were put beside the code")
+        for encoding in {file.guessed for file in handin.files} - {""}:
+            notes.append(f"the zip does not say how its names are encoded: read as {encoding}")
+        return work, sorted(notes)
+
+    def _chapter(
+        self, handin: Handin, chapter: str, versions: dict[File, Submission], extras: list[str]
+    ) -> Work:
+        """Of several files for a chapter the best counts, and all their writing is shown."""
+        names = [name for name in self.assignment if chapter_of(name) == chapter]
+        questions = [name for name in names if isinstance(exercises()[name], Written)]
+        checked = [name for name in names if name not in questions]
+        runs = {
+            file: self.supervisor.run(
+                notebook.code(), checked, partial(_unpack, handin, file, notebook)
+            )
+            if checked
+            else Run()
+            for file, notebook in versions.items()
+        }
+        best = max(runs, key=lambda file: _points(runs[file]))
+        run = runs[best]
+        work = Work({n: Result(v.status, v.message, v.mistake) for n, v in run.verdicts.items()})
+        work.troubles = [f"In {cell}: {why.message}" for cell, why in run.troubles.items()]
+        del work.troubles[MOST_TROUBLES:]
+        work.notes = list(_oddities(run, versions[best], chapter))
+        if len(versions) > 1:
+            work.notes.append(f"{len(versions)} files for chapter {chapter}: {best.label} counted")
+        writings = {
+            f: Writing(notebook, questions, self.shared) for f, notebook in versions.items()
+        }
+        for name in questions:
+            answers = {w.html(name, partial(_picture, handin, f)): f for f, w in writings.items()}
+            answers.pop("", None)
+            html = "".join(
+                f"<p><small>In {escape(file.label)}:</small></p>" * (len(answers) > 1) + answer
+                for answer, file in answers.items()
+            )
+            if extras:
+                also = f"<p><mark>Also handed in: {escape(_some(extras))}</mark></p>"
+                html = (html or NO_ANSWER) + also
+            work.written[name] = html and store(self.out, html.encode(), ".html")
+            if not any(writing.answers[name] for writing in writings.values()):
+                hidden = any(writing.elsewhere for writing in writings.values())
+                work.notes.append(
+                    f"no answer under {numbering()[name]}" + ", but text elsewhere" * hidden
+                )
+        return work
 
 
-def mark(files: list[File], assignment: list[str], supervisor: Supervisor) -> Marks:
-    """Mark a student's files. Where several hold a chapter, the best of them counts."""
-    marks = Marks(files=[file.label for file in files])
-    versions: dict[str, list[tuple[str, Marks]]] = {chapter_of(name): [] for name in assignment}
-    for file in filter(lambda file: file.is_notebook, files):
-        try:
-            notebook = submission.read(file)
-        except ValueError as reason:
-            marks.notes.append(f"{file.label} was not graded: {reason}")
+def _points(run: Run) -> int:
+    return sum(exercises()[name].points for name, v in run.verdicts.items() if v.passed)
+
+
+def _oddities(run: Run, notebook: Submission, chapter: str) -> Iterator[str]:
+    if run.verdicts and all(v.status == "not attempted" for v in run.verdicts.values()):
+        yield f"no code was attempted in chapter {chapter}"
+    elif failed := [cell for cell, why in run.troubles.items() if why.status != "not attempted"]:
+        first = run.troubles[failed[0]].message.splitlines()[0].removeprefix("Your code ")[:100]
+        yield f"chapter {chapter}, {failed[0]}: {first.rstrip('.')}" + (
+            f" (and {len(failed) - 1} more failed)" * (len(failed) > 1)
+        )
+    # The handout's own listings of a function are fenced.
+    prose = "\n".join(cell.text.split("```")[0] for cell in notebook.cells if not cell.is_code)
+    for name, verdict in run.verdicts.items():
+        if verdict.passed:
             continue
-        held = {chapter_of(name) for name in notebook.exercises}
-        if not held & set(versions):
-            found = f"chapter {' and '.join(sorted(held))}" if held else "no exercise of the course"
-            marks.notes.append(f"{file.label} is the wrong chapter: it holds {found}")
-        for chapter in held & set(versions):
-            names = [name for name in assignment if chapter_of(name) == chapter]
-            version = _mark_notebook(notebook, _modules_beside(file, files), names, supervisor)
-            versions[chapter].append((file.label, version))
-    if not any(file.is_notebook for file in files):
-        marks.notes.append(f"no notebook among {', '.join(marks.files[:5])}")
-
-    for chapter, candidates in versions.items():
-        if not candidates:
-            marks.notes.append(f"nothing for chapter {chapter}")
-            continue
-        label, best = max(candidates, key=lambda candidate: candidate[1].total)
-        marks.verdicts |= best.verdicts
-        if len(candidates) > 1:
-            marks.notes.append(f"{len(candidates)} files for chapter {chapter}: {label} counted")
-        for name in best.written:
-            answers = dict.fromkeys(version.written[name] for _, version in candidates)
-            marks.written[name] = "\n\n[In another file:]\n".join(filter(None, answers))
-    for name in assignment:
-        if isinstance(exercises()[name], Written):
-            marks.written.setdefault(name, "")
-        else:
-            marks.verdicts.setdefault(name, MISSING)
-    return marks
+        if re.search(rf"(?m)^\s*def {name}\(", prose):
+            yield f"{name} is in a text cell, which does not run"
+        elif verdict.status in ("stopped", "missing"):
+            yield f"{name} was {verdict.status}"
+        elif name in run.undone:
+            yield f"{name} passed an earlier check, but not the last"
+        elif notebook.shows_a_pass(name):
+            yield f"{name} was saved as passing, but fails from the top on fresh inputs"
 
 
-def _mark_notebook(
-    notebook: Submission, modules: dict[str, bytes], names: list[str], supervisor: Supervisor
-) -> Marks:
-    written = [name for name in names if isinstance(exercises()[name], Written)]
-    # The handout's own cells come first, in case the student deleted them.
-    code = notebook.code()
-    given = {
-        f"given cell {number}": text
-        for number, text in enumerate(submission.given_code(names[0]), start=1)
-        if text not in code.values()
-    }
-    verdicts = supervisor.judge(given | code, modules, [n for n in names if n not in written])
-    return Marks(verdicts, {name: notebook.written_answer(name) for name in written})
+def _unmentioned(handin: Handin, notebooks: dict[File, Submission]) -> list[str]:
+    """Files that no notebook uses, and that may hold an answer: an essay, a photograph."""
+    text = "\n".join(cell.text for notebook in notebooks.values() for cell in notebook.cells)
+    return [
+        place[-1]
+        for file, place in list(handin.files.items())[:MOST_FILES]
+        if not (file.is_notebook or place == RECEIPT or place[-1].endswith(".py"))
+        and place[-1] not in text
+    ]
 
 
-def _modules_beside(notebook: File, files: list[File]) -> dict[str, bytes]:
-    """The student's own .py files, which the notebook may import."""
-    modules = {}
-    for file in files:
-        stem, _, ending = file.parts[-1].rpartition(".")
-        if file.parts[:-1] == notebook.parts[:-1] and ending == "py" and stem.isidentifier():
-            with suppress(ValueError):
-                modules[file.parts[-1]] = file.read()
-    return modules
+def _unpack(handin: Handin, file: File, notebook: Submission, folder: Path) -> Path:
+    """Copy the student's files as they lay on their machine. Gives the notebook's folder."""
+    beside = handin.files[file][:-1]
+    code = "\n".join(notebook.code().values())
+    places = [
+        (lent, (*beside, lent.parts[-1]))
+        for lent in handin.lent
+        if lent.parts[:-1] == file.parts[:-1] and re.search(rf"\b{re.escape(lent.stem)}\b", code)
+    ]
+    own = sorted(handin.files.items(), key=lambda item: len(item[1]))[:MOST_FILES]
+    # Canvas calls a file that is uploaded again helpers-1.py.
+    places += [(f, (*p[:-1], re.sub(r"-\d+(?=\.\w+$)", "", p[-1]))) for f, p in own if "-" in p[-1]]
+    room = MOST_MEGABYTES * 2**20
+    for source, place in places + own:
+        path = folder.joinpath(*place)
+        with suppress(ValueError, OSError):
+            if room > 0 and path.resolve().is_relative_to(folder.resolve()):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                room -= path.write_bytes(source.read())
+    with suppress(OSError):
+        folder.mkdir(exist_ok=True)
+    home = folder.joinpath(*beside)
+    return home if home.is_dir() else folder
+
+
+def _picture(handin: Handin, notebook: File, address: str) -> render.Bundle:
+    """A picture that a text cell points to, among the student's own files."""
+    wanted = posixpath.normpath(posixpath.join(*handin.files[notebook][:-1], address))
+    # A platform keeps no folders.
+    for spelling in wanted, posixpath.basename(wanted):
+        for file, place in handin.files.items():
+            if "/".join(place) == spelling:
+                with suppress(ValueError):
+                    kind = mimetypes.guess_type(spelling)[0] or ""
+                    return {kind: base64.b64encode(file.read()).decode()}
+    return {}
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:5]) + ", …" * (len(names) > 5)

@@ -1,186 +1,249 @@
-"""Who handed in which files, however a folder or a learning platform's zip is laid out."""
+"""Who handed in which files. Where the files' names allow two readings, this stops and asks."""
 
-import io
 import re
-import unicodedata
-import zipfile
-import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
-from typing import IO
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import combinations
 
-from vfa_lib.teaching.notebooks import course_folder
+from vfa_lib.teaching.grading.classlist import ClassList
+from vfa_lib.teaching.grading.files import File
+from vfa_lib.teaching.grading.names import key, own_name, without_title, words
+from vfa_lib.teaching.grading.platforms import Owner, owners
+from vfa_lib.teaching.grading.tables import refuse
 
-MOST_MEGABYTES = 50
-MOST_NESTED_ZIPS = 2
-ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError)
-CLUTTER = ("__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini", "index.html")
-# A browser or a mail program may add the second ending.
-NOTEBOOK = re.compile(r"\.ipynb(\.json|\.txt)?$", re.IGNORECASE)
-PLATFORMS = [
-    re.compile(r"(?P<name>.+)_(?P<id>\d+)_assignsubmission_"),  # Moodle
-    re.compile(r".+_(?P<name>(?P<id>[^_]+))_attempt_\d{4}-"),  # Blackboard
-    re.compile(r"(?P<id>\d+)-\d+ - (?P<name>.+?) ?- "),  # Brightspace
-]
-# A student might name a file like this too, so it counts only where the student's name belongs.
-CANVAS = re.compile(r"(?P<name>[^_ ]+)_(?:LATE_|late_)?(?P<id>\d{3,})_\d{3,}_.")
-COPY_MARK = re.compile(r"( ?\(\d{1,2}\)|[ _-]+(copy ?\d*|v\d+|final))+$", re.IGNORECASE)
+Chapters = Mapping[File, frozenset[str]]
 
-
-@dataclass(frozen=True)
-class File:
-    """A file on disk, or one of the `members` deep in zips. `parts` is its place in the folder."""
-
-    path: Path
-    members: tuple[str, ...]
-    parts: tuple[str, ...]
-
-    @property
-    def label(self) -> str:
-        return "/".join(self.parts)
-
-    @property
-    def is_notebook(self) -> bool:
-        return bool(NOTEBOOK.search(self.parts[-1]))
-
-    def read(self) -> bytes:
-        """The contents. A zip is read in place, so its members' names never reach the disk."""
-        try:
-            with self.open() as stream:
-                contents = stream.read(MOST_MEGABYTES * 2**20 + 1)
-        except ZIP_ERRORS as error:
-            raise ValueError(f"it cannot be read ({error})") from None
-        if len(contents) > MOST_MEGABYTES * 2**20:
-            raise ValueError(f"it is larger than {MOST_MEGABYTES} MB; clear its outputs")
-        return contents
-
-    @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
-        with ExitStack() as stack:
-            stream: IO[bytes] = stack.enter_context(self.path.open("rb"))
-            for member in self.members:
-                archive = stack.enter_context(zipfile.ZipFile(stream))
-                stream = stack.enter_context(archive.open(member))
-            yield stream
+TO_SETTLE = (
+    "Nothing was graded. To settle who is who, give --class-list FILE, or put each student's files "
+    "in a folder with their name and give --by folder. If each file's own name is its student's, "
+    "give --by file."
+)
+TO_MATCH = (
+    "Nothing was graded. Add a student who is missing to the class list. For any other file, put "
+    'the student\'s id in its name, or add a column "submission" to the list, with a part of the '
+    "file's name in that student's row. Then give the list again, with --class-list."
+)
 
 
-def roster(folder: Path) -> dict[str, list[File]]:
-    """Each student's files, by the student's name, in alphabetical order."""
-    if not folder.exists():
-        raise ValueError(f"{folder} does not exist.")
-    if folder.is_dir():
-        files = list(_in_folder(folder, ()))
-    elif folder.suffix.lower() == ".zip":
-        files = list(_in_zip(File(folder, (), (_text(folder.name),)), ()))
-    else:
-        files = [File(folder, (), (_text(folder.name),))]
-    if not any(file.is_notebook for file in files):
-        raise ValueError(f"{folder} holds no notebook (.ipynb).")
+@dataclass
+class Handin:
+    """One student's files, each with its place among them. `lent` files may be anyone's."""
 
-    groups: dict[tuple[str, str], list[File]] = defaultdict(list)
-    depth = _wrapper_depth([file for file in files if file.is_notebook])
-    wrapper = next(file for file in files if file.is_notebook).parts[:depth]
-    for file in files:
-        inside = file.parts[:depth] == wrapper and len(file.parts) > depth
-        groups[_by_platform(file) or _by_place(file.parts[depth * inside :])].append(file)
-    namesakes = Counter(name for name, _ in groups)
-    students = {
-        f"{name} ({number})" if number and namesakes[name] > 1 else name: group
-        for (name, number), group in groups.items()
-    }
-    return dict(sorted(students.items(), key=lambda item: item[0].casefold()))
+    name: str
+    id: str = ""
+    late: bool = False
+    files: dict[File, tuple[str, ...]] = field(default_factory=dict)
+    lent: list[File] = field(default_factory=list)
 
 
-def _in_folder(folder: Path, parts: tuple[str, ...]) -> Iterator[File]:
-    for path in sorted(folder.iterdir()):
-        file = File(path, (), (*parts, _text(path.name)))
-        if _is_clutter(path.name):
+def roster(
+    files: list[File], chapters: Chapters, listed: ClassList | None = None, by: str | None = None
+) -> tuple[list[Handin], list[File]]:
+    """The students, and the files that are nobody's. `chapters` is what each notebook holds."""
+    owned = {} if by == "file" else owners(files)
+    canvas = [owner for owner in owned.values() if owner.platform == "Canvas"]
+    if listed and not listed.is_canvas and not any(listed.rows_for("", o, []) for o in canvas):
+        # The names only looked like Canvas's.
+        owned = {f: o for f, o in owned.items() if o.platform != "Canvas" or o.name == "anon"}
+    layout = Layout([file for file in files if file not in owned], chapters, by)
+    students = _listed(files, owned, layout, listed) if listed else _unlisted(owned, layout)
+    taken = {file for student in students for file in student.files}
+    loose = [file for file in files if file not in taken]
+    for student in students:
+        folders = {file.parts[:-1] for file in student.files if file.is_notebook}
+        student.lent = [file for file in loose if file.parts[:-1] in folders]
+        student.late = any(owned[file].late for file in student.files if file in owned)
+    return students, loose
+
+
+class Layout:
+    """The names in the paths of files that no platform named."""
+
+    def __init__(self, files: list[File], chapters: Chapters, by: str | None) -> None:
+        self.files, self.chapters, self.by = files, chapters, by
+        self.notebooks = [file for file in files if file.is_notebook]
+        self.names = {file: [*map(own_name, (*file.parts[:-1], file.stem))] for file in files}
+        self._drop_chapter_numbers()
+        self.wrapper: tuple[str, ...] = ()
+        # Folders that hold the whole class name no one.
+        for depth in range(min((len(file.parts) for file in self.notebooks), default=0)):
+            if len({file.parts[depth] for file in self.notebooks}) > 1:
+                named = {self._name(file, depth) for file in self.notebooks} - {""}
+                in_folders = all(len(file.parts) > depth + 1 for file in self.notebooks)
+                if len(named) > 1 and (by != "folder" or in_folders):
+                    self.wrapper = self.notebooks[0].parts[:depth]
+                break
+
+    def depth(self, file: File) -> int:
+        """Which part of the file's path names its student."""
+        last = len(file.parts) - 1
+        start = len(self.wrapper) * (file.parts[: len(self.wrapper)] == self.wrapper)
+        named = (depth for depth in range(start, last) if self.names[file][depth])
+        return last if self.by == "file" else next(named, last)
+
+    def in_folder(self, file: File) -> bool:
+        return self.depth(file) < len(file.parts) - 1
+
+    def student(self, file: File) -> str:
+        return self._name(file, self.depth(file)) or (file.stem if self.by == "file" else "")
+
+    def _name(self, file: File, start: int) -> str:
+        """The first name in the path, from this depth on."""
+        depth = next((d for d, name in enumerate(self.names[file]) if name and d >= start), -1)
+        name, part = self.names[file][depth], file.parts[depth]
+        # "Kim" and "Kim (2)" are two folders, and so two students.
+        if 0 <= depth < len(file.parts) - 1 and name == own_name(part):
+            return without_title(part).strip(" _-.")
+        return name
+
+    def inner(self, file: File) -> set[str]:
+        """The words of a path that come after the student's name, and add to it."""
+        later = " ".join(self.names[file][self.depth(file) + 1 :])
+        return set(words(later)) - set(words(self.student(file)))
+
+    def _drop_chapter_numbers(self) -> None:
+        """Ada_03 and Ada_04 are Ada, if they hold those chapters. student_1 and 2 stay apart."""
+        alike = defaultdict(list)
+        for file in self.notebooks:
+            for depth, name in enumerate(self.names[file]):
+                if re.search(r"\d", name):
+                    alike[depth, key(re.sub(r"\d+", "", name))].append(file)
+        for (depth, _), group in alike.items():
+            # The 3 of a username such as js3 is no chapter's, unless js4 holds chapter 4.
+            several = len({self.chapters[file] for file in group} - {frozenset()}) > 1
+            shorter = {}
+            for file in filter(self.chapters.get, group):
+                held = "|".join(
+                    re.sub("^0", "0?" if several else "0", c) for c in self.chapters[file]
+                )
+                number = rf"[ _.-]*(?<!\d)({held})(?!\d)"
+                shorter[file] = re.subn(number, "", self.names[file][depth], count=1)
+            if all(count for _, count in shorter.values()):
+                renamed = {f.parts[: depth + 1]: name for f, (name, _) in shorter.items()}
+                for file in self.files:
+                    if file.parts[: depth + 1] in renamed:
+                        self.names[file][depth] = renamed[file.parts[: depth + 1]].strip(" _-.")
+
+
+def _unlisted(owned: dict[File, Owner], layout: Layout) -> list[Handin]:
+    students: dict[tuple[str, str], Handin] = {}
+    for file, owner in owned.items():
+        name = f"anon_{owner.id}" if owner.name == "anon" else owner.name
+        student = students.setdefault((owner.platform, owner.id), Handin(name, owner.id))
+        student.files[file] = owner.place
+    has_folders = any(map(layout.in_folder, layout.notebooks))
+    for file in layout.notebooks + [file for file in layout.files if not file.is_notebook]:
+        name = layout.student(file)
+        who = ("", name if layout.in_folder(file) else " ".join(words(name)) or name)
+        if ("", name) in students:
+            who = "", name
+        if (
+            file.is_notebook
+            or (who in students and name)
+            or (has_folders and layout.in_folder(file))
+        ):
+            student = students.setdefault(who, Handin(name or file.stem))
+            student.files[file] = file.parts[layout.depth(file) + layout.in_folder(file) :]
+    if not layout.by:
+        refuse(list(_doubts(list(students.values()), owned, layout)), TO_SETTLE)
+    return list(students.values())
+
+
+def _doubts(students: list[Handin], owned: dict[File, Owner], layout: Layout) -> Iterator[str]:
+    """A layout's second readings: one student who may be several, or several who may be one."""
+    chapters = layout.chapters
+    notebooks = [[file for file in student.files if chapters.get(file)] for student in students]
+    by_hand = [file for file in layout.notebooks if chapters[file]]
+    mostly_flat = 2 * sum(map(layout.in_folder, by_hand)) < len(by_hand)
+    for student, own in zip(students, notebooks, strict=True):
+        twice = [(a, b) for a, b in combinations(own[:20], 2) if chapters[a] & chapters[b]]
+        if any(file in owned for file in own):
+            # Only Canvas's names could be a class's own habit, such as cs_234_1001_ada.
+            if twice and len(students) == 1 and owned[own[0]].platform == "Canvas":
+                yield f"Are {_both(*twice[0])} one student's, or two students'?"
             continue
-        if not path.is_dir():
-            yield from _unpacked(file)
-        elif not (path.is_symlink() and parts) and not _is_results(path):
-            try:
-                inside = list(_in_folder(path, file.parts))
-            except OSError:
-                inside = []
-            yield from inside or [File(path, (), (*file.parts, "(nothing readable)"))]
+        apart = [
+            (a, b)
+            for a, b in twice
+            if not (layout.in_folder(a) and layout.in_folder(b))
+            or layout.inner(a) != layout.inner(b)
+            or a.parts[:-1] != b.parts[:-1]
+        ]
+        second_named = [
+            file
+            for file in own
+            if layout.inner(file)
+            and set(words(layout.names[file][-1])).isdisjoint(words(student.name))
+            and (mostly_flat or (layout.names[file][-1] and without_title(file.stem) != file.stem))
+        ]
+        if apart:
+            yield f"Are {_both(*apart[0])} one student's, or two students'?"
+        elif second_named:
+            yield f"Does the folder or the file name the student in {second_named[0].label}?"
+        elif own and not layout.student(own[0]) and len(students) > 1:
+            yield f"Whose is {own[0].label}? Its name holds only the handout's."
+    held = [frozenset[str]().union(*(chapters[file] for file in own)) for own in notebooks]
+    sharing = defaultdict(list)
+    for place, student in enumerate(students):
+        for word in set(words(student.name)) if held[place] else ():
+            sharing[word].append(place)
+    pairs = {
+        (a, b)
+        for places in sharing.values()
+        if len(places) <= len(frozenset[str]().union(*held))
+        for a, b in combinations(places, 2)
+    }
+    if layout.wrapper and len(students) == 2 and all(held):
+        pairs.add((0, 1))
+    for a, b in sorted(pairs):
+        numbered = students[a].id.isdecimal() and students[b].id.isdecimal()
+        if held[a].isdisjoint(held[b]) and not numbered:
+            yield f"Are {_both(notebooks[a][0], notebooks[b][0])} one student's, or two students'?"
 
 
-def _is_results(folder: Path) -> bool:
-    return {"grades.csv", "summary.html"} <= {path.name for path in folder.glob("*")}
+def _listed(
+    files: list[File], owned: dict[File, Owner], layout: Layout, listed: ClassList
+) -> list[Handin]:
+    students = {row: Handin(*person) for row, person in listed.people.items()}
+    stems = {frozenset(words(file.stem)) for file in layout.notebooks}
+    usual = {w for w, n in Counter(w for s in stems for w in s).items() if n == len(stems) > 1}
+    faults = []
+    accounts: dict[tuple[int, str], dict[str, File]] = defaultdict(dict)
+    for file in files:
+        owner, names = owned.get(file), layout.names.get(file, [])
+        readings = (
+            [own_name(part) for part in (*file.parts[:-1], file.stem)] if names else [],
+            names,
+            [" ".join(word for word in words(name) if word not in usual) for name in names],
+        )
+        rows = next(filter(None, (listed.rows_for(file.label, owner, r) for r in readings)), set())
+        if len(rows) == 1:
+            (row,) = rows
+            students[row].files[file] = owner.place if owner else _place(file, rows, layout, listed)
+            if owner and owner.platform != "Blackboard":
+                accounts[row, owner.platform][owner.id] = file
+        elif file.is_notebook or owner:
+            some = [f"{students[row].name} (row {row})" for row in sorted(rows)[:5]]
+            faults.append(
+                f"{file.label} matches {' and '.join(some) or 'no one'} in the class list."
+            )
+    faults += [
+        f"{_both(*list(by_id.values())[:2])} are two people's, but both match row {row}."
+        for (row, _), by_id in accounts.items()
+        if len(by_id) > 1
+    ]
+    refuse(faults, TO_MATCH)
+    return list(students.values())
 
 
-def _unpacked(file: File) -> Iterator[File]:
-    name = file.parts[-1]
-    if name.lower().endswith(".zip") and len(file.members) < MOST_NESTED_ZIPS:
-        yield from _in_zip(file, (*file.parts[:-1], name[:-4]))
-    else:
-        yield file
+def _place(file: File, rows: set[int], layout: Layout, listed: ClassList) -> tuple[str, ...]:
+    """A file's path from the folder that names its student, or else its whole path."""
+    for depth, name in enumerate(layout.names[file][:-1]):
+        if listed.rows_for("", None, [name]) == rows:
+            return file.parts[depth + 1 :]
+    return file.parts
 
 
-def _in_zip(file: File, parts: tuple[str, ...]) -> Iterator[File]:
-    try:
-        contents = io.BytesIO(file.read()) if file.members else file.path
-        with zipfile.ZipFile(contents) as archive:
-            members = [member for member in archive.infolist() if not member.is_dir()]
-    except (*ZIP_ERRORS, ValueError):
-        yield file
-        return
-    for member in members:
-        name = member.filename
-        # macOS writes UTF-8 names without the flag that says so.
-        with suppress(UnicodeError):
-            name = name if member.flag_bits & 0x800 else name.encode("cp437").decode()
-        inside = tuple(part for part in re.split(r"[/\\]", _text(name)) if part.strip("."))
-        if inside and not any(map(_is_clutter, inside)):
-            yield from _unpacked(File(file.path, (*file.members, member.filename), parts + inside))
-
-
-def _is_clutter(name: str) -> bool:
-    return name.startswith(".") or name in CLUTTER
-
-
-def _text(name: str) -> str:
-    """One spelling for a name: macOS takes accents and Hangul syllables apart."""
-    return unicodedata.normalize("NFC", name.encode(errors="replace").decode())
-
-
-def _wrapper_depth(notebooks: list[File]) -> int:
-    """How many folders wrap the whole class: the first level at which students differ."""
-    depth = 0
-    while all(len(file.parts) > depth + 1 for file in notebooks):
-        if len({file.parts[depth] for file in notebooks}) > 1:
-            return depth
-        depth += 1
-    named = {_without_course_words(_stem(file.parts[depth])) for file in notebooks} - {""}
-    return depth if len(named) > 1 else 0
-
-
-def _by_platform(file: File) -> tuple[str, str] | None:
-    """A student's name and number, if a platform put them anywhere in the path."""
-    for part in file.parts:
-        for platform in PLATFORMS:
-            if match := platform.match(part):
-                return match["name"], match["id"]
-    return None
-
-
-def _by_place(parts: tuple[str, ...]) -> tuple[str, str]:
-    """A student's name, from their folder or else from their file."""
-    if match := CANVAS.match(parts[0]):
-        return match["name"], match["id"]
-    stem = _stem(parts[0])
-    return (parts[0] if len(parts) > 1 else _without_course_words(stem) or stem), ""
-
-
-def _stem(name: str) -> str:
-    return NOTEBOOK.sub("", name) if NOTEBOOK.search(name) else PurePosixPath(name).stem
-
-
-def _without_course_words(stem: str) -> str:
-    for path in course_folder("exercises").glob("*.ipynb"):
-        stem = stem.replace(path.stem, "")
-    return COPY_MARK.sub("", stem).strip(" _-.")
+def _both(a: File, b: File) -> str:
+    return f"{a.label} and {b.label}"

@@ -1,4 +1,4 @@
-"""One handed-in file, read as a notebook. Its stored outputs are never looked at."""
+"""One handed-in file, read as a notebook."""
 
 import json
 import re
@@ -6,54 +6,65 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from vfa_lib.teaching.grading.roster import File
-from vfa_lib.teaching.notebooks import FORMAT, Cell, exercise_notebook, sections, source
+from vfa_lib.teaching.grading.files import File
+from vfa_lib.teaching.notebooks import FORMAT, exercise_notebook, source
 from vfa_lib.teaching.sets import exercises, numbering
 
-TEXT_STUB = "YOUR ANSWER HERE"
+
+@dataclass(frozen=True)
+class Cell:
+    """`outputs` and `attachments` hold bundles: one thing in several forms, by MIME type."""
+
+    is_code: bool
+    text: str
+    grade_id: str
+    outputs: list[dict[str, str]]
+    attachments: dict[str, dict[str, str]]
 
 
 @dataclass(frozen=True)
 class Submission:
-    """A notebook's cells, the exercises it holds, and the assignment that its handout named."""
+    """A notebook's cells, the exercises it holds, and the assignment that its handout named.
+
+    `chapters` are those that it was handed out as. It may also define another chapter's function.
+    """
 
     cells: list[Cell]
     exercises: set[str]
+    chapters: frozenset[str]
     assignment: list[str]
 
     def code(self) -> dict[str, str]:
         """The code cells, by their place among all cells."""
         return {
-            f"cell {place}": cell["source"]
+            f"cell {place}": cell.text
             for place, cell in enumerate(self.cells, start=1)
-            if cell["cell_type"] == "code"
+            if cell.is_code and cell.text.strip()
         }
 
-    def written_answer(self, name: str) -> str:
-        """The answer's own cell wherever it went, and any text added under its heading."""
-        given = {" ".join(source(cell).split()) for cell in course_cells(name)}
-        texts = [
-            cell["source"].replace(TEXT_STUB, "").strip()
-            for number, part in sections(self.cells)
-            for cell in part
-            if cell["grade_id"] == name
-            or (
-                number == numbering()[name]
-                and cell["cell_type"] != "code"
-                and cell["grade_id"] not in exercises()
-                and cell is not part[0]
-                and " ".join(cell["source"].split()) not in given
-            )
-        ]
-        return "\n\n".join(dict.fromkeys(filter(None, texts)))
+    def shows_a_pass(self, name: str) -> bool:
+        """Whether the last check that the student saved had passed. This earns nothing."""
+        shown = (output.get("text/plain", "") for cell in self.cells for output in cell.outputs)
+        return re.findall(rf"([✓✗○]) {name}:", "\n".join(shown))[-1:] == ["✓"]
 
 
 def read(file: File) -> Submission:
-    """Read a notebook, or raise a ValueError that says why it is not one.
+    """Read a notebook, or raise a ValueError that says why it is not one."""
+    return _parse(file.read())
 
-    nbformat would refuse a whole notebook for a fault in an output, so this reads only the cells.
-    """
-    contents = file.read()
+
+@cache
+def blank(chapter: str) -> Submission:
+    """The course's own notebook for a chapter, without answers."""
+    return _parse(exercise_notebook(chapter).read_bytes())
+
+
+def chapter_of(name: str) -> str:
+    return numbering()[name].split(".")[0].zfill(2)
+
+
+def _parse(contents: bytes) -> Submission:
+    # nbformat would refuse a whole notebook for a fault in an output.
     if not contents.strip():
         raise ValueError("it is empty")
     try:
@@ -71,37 +82,39 @@ def read(file: File) -> Submission:
         raise ValueError("it does not have a notebook's cells") from None
     if newer:
         raise ValueError("it comes from a newer version of the course; upgrade vfa-lib")
-    code = "\n".join(cell["source"] for cell in cells if cell["cell_type"] == "code")
-    defined = re.findall(r"(?m)^(?:def +)?(\w+) *[(=]", code)
-    present = {*listed, *defined, *(cell["grade_id"] for cell in cells)}
-    return Submission(cells, present & set(exercises()), assignment)
-
-
-def course_cells(name: str) -> list[Cell]:
-    """The cells of the blank notebook that holds the exercise `name`."""
-    return _blank(chapter_of(name))
-
-
-def given_code(name: str) -> list[str]:
-    """The code that the handout supplies, such as its imports."""
-    return [
-        source(cell)
-        for cell in course_cells(name)
-        if cell["cell_type"] == "code"
-        and not any(cell["metadata"]["nbgrader"][role] for role in ("grade", "solution"))
-    ]
-
-
-def chapter_of(name: str) -> str:
-    return numbering()[name].split(".")[0].zfill(2)
-
-
-@cache
-def _blank(chapter: str) -> list[Cell]:
-    return json.loads(exercise_notebook(chapter).read_bytes())["cells"]
+    code = "\n".join(cell.text for cell in cells if cell.is_code)
+    defined, checked, marked = (
+        set(names) & set(exercises())
+        for names in (
+            re.findall(r"(?m)^(?:def +)?(\w+) *[(=]", code),
+            re.findall(r"\bcheck\((\w+)\)", code),
+            [cell.grade_id for cell in cells],
+        )
+    )
+    chapters = frozenset(map(chapter_of, listed or marked or checked or defined))
+    return Submission(cells, {*listed, *marked, *checked, *defined}, chapters, assignment)
 
 
 def _cell(cell: Any) -> Cell:
     grade_id = ((cell.get("metadata") or {}).get("nbgrader") or {}).get("grade_id", "")
-    text = source(cell).encode(errors="replace").decode().replace("\r\n", "\n")
-    return {"cell_type": cell["cell_type"], "source": text, "grade_id": str(grade_id)}
+    outputs = [
+        _bundle(output.get("data") or {"text/plain": output.get("text") or output.get("evalue")})
+        for output in cell.get("outputs") or []
+        if isinstance(output, dict)
+    ]
+    attachments = {name: _bundle(each) for name, each in (cell.get("attachments") or {}).items()}
+    return Cell(
+        cell["cell_type"] == "code", _text(source(cell)), str(grade_id), outputs, attachments
+    )
+
+
+def _bundle(forms: Any) -> dict[str, str]:
+    return {
+        kind: _text("".join(map(str, form)) if isinstance(form, list) else form)
+        for kind, form in (forms.items() if isinstance(forms, dict) else ())
+        if isinstance(form, str | list)
+    }
+
+
+def _text(text: str) -> str:
+    return text.encode(errors="replace").decode().replace("\r\n", "\n")

@@ -1,6 +1,5 @@
-"""Giving each notebook a process of its own, with limits on its time and memory."""
+"""Running a notebook from the top, in a process of its own, with limits on time and memory."""
 
-import itertools
 import multiprocessing
 import os
 import signal
@@ -8,104 +7,165 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import psutil
 
-from vfa_lib.teaching.grading import worker
+from vfa_lib.teaching.guard import WAITING_RATE
 from vfa_lib.teaching.verdict import Verdict
 
 POLL = 0.05
-POLLS_BETWEEN_CENSUSES = 10
-SECONDS_TO_START = 120
+SECONDS_BETWEEN_CENSUSES = 0.5
+SECONDS_TO_START = 600
+# The worker stops Python code at the limit, and keeps what the cell had done. The process is ended
+# at these multiples of the limit: for compiled code, and for code that sleeps.
+MOST_WORK, MOST_CLOCK = 2, 1.2 / WAITING_RATE
 # A fork server imports the library once for the whole class. Only Linux forks safely.
 START_METHOD = "forkserver" if sys.platform == "linux" else "spawn"
-# The library imports these on first use, which would be once for every student.
-LOADED_LATE = ["scipy.sparse.csgraph", "scipy.sparse.linalg"]
+
+# Lays a student's files out in an empty folder, and gives the notebook's own folder there.
+Unpack = Callable[[Path], Path]
+Step = Callable[[str, str], tuple[Verdict | None, list[tuple[str, Verdict]]]]
 
 
-class Stopped(Exception):
-    """The process gave no verdict, for this reason."""
+class Ended(Exception):
+    """The process is gone, for this reason."""
 
 
-class TimedOut(Stopped):
-    """The one reason that is too slow to confirm by a second try."""
+@dataclass
+class Run:
+    """What a notebook did. `troubles` are by cell, and `undone` passed a check but not the last."""
+
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    troubles: dict[str, Verdict] = field(default_factory=dict)
+    undone: list[str] = field(default_factory=list)
 
 
 class Supervisor:
-    """Judges notebooks, from any number of threads. The limits hold for each answer."""
+    """Runs notebooks, from any number of threads. `seconds` is for each cell."""
 
     def __init__(self, seed: int, seconds: float, megabytes: int) -> None:
         self.seed, self.seconds, self.megabytes = seed, seconds, megabytes
         self.cancelled = threading.Event()
         self._context: Any = multiprocessing.get_context(START_METHOD)
-        self._context.set_forkserver_preload([worker.__name__, *LOADED_LATE])
+        self._context.set_forkserver_preload([f"{__package__}.warm"])
         # multiprocessing's list of children is not safe across threads.
         self._lock = threading.Lock()
 
-    def judge(
-        self, cells: dict[str, str], modules: dict[str, bytes], names: list[str]
-    ) -> dict[str, Verdict]:
-        """The verdict for each name. If an answer ends its process, a new one carries on."""
-        verdicts: dict[str, Verdict] = {}
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            for name, contents in modules.items():
-                Path(folder, name).write_bytes(contents)
-            while remaining := names[len(verdicts) :]:
+    def run(self, cells: dict[str, str], names: list[str], unpack: Unpack) -> Run:
+        """Judge each name at its last check and, unless it passed there, at the notebook's end."""
+        fatal: dict[str, Verdict] = {}
+        while True:
+            with self._worker(unpack) as step:
+                if run := self._attempt(step, cells, names, fatal):
+                    return run
+
+    def _attempt(
+        self, step: Step, cells: dict[str, str], names: list[str], fatal: dict[str, Verdict]
+    ) -> Run | None:
+        """One run, without the `fatal` steps. One that ends the process joins them."""
+        run, checks = Run(), list[tuple[str, Verdict]]()
+        try:
+            for doing, text in cells.items():
+                failure, heard = (fatal[doing], []) if doing in fatal else step("cell", text)
+                checks += heard
+                if failure:
+                    run.troubles[doing] = failure
+            for doing in names:
+                seen = [verdict for name, verdict in checks if name == doing]
+                if not (seen and seen[-1].passed):
+                    failure, heard = (fatal[doing], []) if doing in fatal else step("judge", doing)
+                    at_end = failure or dict(heard).get(doing)
+                    if at_end and (at_end.passed or not seen):
+                        seen.append(at_end)
+                run.verdicts[doing] = seen[-1] if seen else _not_found(doing)
+                if any(verdict.passed for verdict in seen) and not seen[-1].passed:
+                    run.undone.append(doing)
+        except Ended as reason:
+            fatal[doing] = Verdict("stopped", str(reason))
+            return None
+        return run
+
+    @contextmanager
+    def _worker(self, unpack: Unpack) -> Iterator[Step]:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
+            folder = unpack(Path(home, "files"))
+            with self._lock, _safe_path():
+                pipe, theirs = self._context.Pipe()
+                arguments = theirs, folder, home, self.seed, self.seconds
+                process = self._context.Process(target=_work, args=arguments)
+                process.start()
+                theirs.close()
+            try:
                 try:
-                    with closing(self._verdicts(cells, remaining, folder)) as results:
-                        for name, verdict in zip(remaining, results, strict=False):
-                            verdicts[name] = verdict
-                except Stopped as reason:
-                    name = names[len(verdicts)]
-                    # An earlier answer may have done the damage, so blame only the first in line.
-                    if name == remaining[0] or isinstance(reason, TimedOut):
-                        verdicts[name] = Verdict("stopped", str(reason))
-        return verdicts
+                    family = Family(process.pid)
+                    self._ask(pipe, family, None, SECONDS_TO_START)
+                except (Ended, psutil.Error) as reason:
+                    raise ValueError(f"Python could not start for a notebook. {reason}") from None
+                yield lambda *step: self._ask(pipe, family, step, self.seconds)
+            finally:
+                _kill_family(process.pid)
+                with self._lock:
+                    process.join()
+                    process.close()
+                pipe.close()
 
-    def _verdicts(
-        self, cells: dict[str, str], names: list[str], folder: str
-    ) -> Generator[Verdict, None, None]:
-        with self._lock, _safe_path():
-            results, sender = self._context.Pipe(duplex=False)
-            process = self._context.Process(
-                target=worker.work, args=(sender, cells, names, self.seed, folder)
-            )
-            process.start()
-            sender.close()
+    def _ask(self, pipe: Any, family: "Family", step: Any, seconds: float) -> Any:
+        began, before = time.monotonic(), family.usage()[0]
         try:
-            self._receive(results, process.pid, SECONDS_TO_START)
-            for _ in names:
-                yield self._receive(results, process.pid, self.seconds)
-        finally:
-            _kill_family(process.pid)
-            with self._lock:
-                process.join()
-                process.close()
-            results.close()
-
-    def _receive(self, results: Any, pid: int, seconds: float) -> Any:
-        deadline = time.monotonic() + seconds
-        try:
-            family: list[psutil.Process] = []
-            for polls in itertools.count(1):
-                if self.cancelled.is_set():
-                    raise KeyboardInterrupt
-                if results.poll(POLL):
-                    return results.recv()
-                if polls % POLLS_BETWEEN_CENSUSES == 1:
-                    family = _family(pid)
-                if sum(map(_memory, family)) > self.megabytes * 2**20:
-                    raise Stopped(f"Your code was stopped at {self.megabytes} MB of memory.")
-                if time.monotonic() > deadline:
-                    raise TimedOut(
-                        f"Your code was stopped after {seconds:g} s. Is there an endless loop?"
+            if step:
+                pipe.send(step)
+            while not self.cancelled.is_set():
+                done = pipe.poll(POLL)
+                work, memory = family.usage()
+                if memory > self.megabytes * 2**20:
+                    raise Ended(f"Your code was stopped at {self.megabytes} MB of memory.")
+                if done:
+                    return pipe.recv()
+                clock = time.monotonic() - began
+                if work - before > MOST_WORK * seconds or clock > MOST_CLOCK * seconds:
+                    raise Ended(
+                        f"Your code was stopped after more than {seconds:g} s. "
+                        "Is there an endless loop?"
                     )
         except (EOFError, OSError):
-            raise Stopped("Your code ended Python itself, by exiting or by crashing.") from None
+            raise Ended("Your code ended Python itself, by exiting or by crashing.") from None
+        raise KeyboardInterrupt
+
+
+class Family:
+    """A process and its descendants. Finding those is slow, so it is done now and then."""
+
+    def __init__(self, pid: int) -> None:
+        self.members, self.counted = [psutil.Process(pid)], time.monotonic()
+
+    def usage(self) -> tuple[float, int]:
+        """Seconds of processor time, and bytes of memory."""
+        if time.monotonic() > self.counted + SECONDS_BETWEEN_CENSUSES:
+            self.members[1:], self.counted = _family(self.members[0].pid)[1:], time.monotonic()
+        work, memory = 0.0, 0
+        for process in self.members:
+            with suppress(psutil.Error):
+                work += sum(process.cpu_times()[:4])
+                memory += process.memory_info().rss
+        return work, memory
+
+
+def _work(*arguments: Any) -> None:
+    # Only the student's process needs IPython and the labs.
+    from vfa_lib.teaching.grading.worker import work
+
+    work(*arguments)
+
+
+def _not_found(name: str) -> Verdict:
+    return Verdict(
+        "missing", f"Running your notebook from the top leaves no function called {name}."
+    )
 
 
 @contextmanager
@@ -124,12 +184,6 @@ def _family(pid: int) -> list[psutil.Process]:
         process = psutil.Process(pid)
         return [process, *process.children(recursive=True)]
     return []
-
-
-def _memory(process: psutil.Process) -> int:
-    with suppress(psutil.Error):
-        return process.memory_info().rss
-    return 0
 
 
 def _kill_family(pid: int) -> None:

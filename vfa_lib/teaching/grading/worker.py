@@ -1,48 +1,110 @@
-"""Judging one notebook's answers. This runs in a process that serves no other student."""
+"""A small kernel for one notebook, in a process that serves no other student.
+
+It runs the cells in IPython, as Jupyter would, and hears what each `check` finds.
+"""
 
 import os
 import sys
 import threading
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 from multiprocessing import connection, parent_process
-from types import ModuleType
-from typing import Any
+from pathlib import Path
+from typing import Any, NoReturn
 
-from IPython.display import display
+import IPython.paths
+from IPython.core.interactiveshell import InteractiveShell
+from threadpoolctl import threadpool_limits
+from traitlets.config import Config
 
-from vfa_lib.teaching.grading.program import Statement, needed_by, parse
+from vfa_lib.labs import Lab
+from vfa_lib.teaching import bridge, checking
 from vfa_lib.teaching.guard import run_guarded
-from vfa_lib.teaching.kinds import Checked, Function
+from vfa_lib.teaching.kinds import Checked
 from vfa_lib.teaching.sets import exercises
 from vfa_lib.teaching.verdict import Verdict
 
-SECONDS_A_STATEMENT = 15
-MOST_VERSIONS = 4
-Namespace = dict[str, Any]
-
-# Processes are started from one that has imported this module, so the definitions load once.
-exercises()
+SCRIPT_MAGICS = ("script", "bash", "sh", "cmd", "perl", "ruby", "python", "python3", "pypy")
 
 
-def work(
-    results: connection.Connection, cells: dict[str, str], names: list[str], seed: int, folder: str
-) -> None:
-    """Send the verdict for each of `names`, then wait to be ended along with any children."""
+class Shell(InteractiveShell):
+    """IPython with no screen, and with no way to the system's shell."""
+
+    def system(self, *arguments: Any, **options: Any) -> None:
+        pass
+
+    showtraceback = showsyntaxerror = show_usage_error = enable_gui = system
+
+    def getoutput(self, *arguments: Any, **options: Any) -> list[str]:
+        return []
+
+    def enable_matplotlib(self, gui: str | None = None) -> tuple[None, str]:
+        return None, "agg"
+
+    def ask_exit(self) -> NoReturn:
+        raise SystemExit
+
+
+class Later:
+    """Stands for what a function returns, and calls it only if the result is used."""
+
+    def __init__(self, function: Callable[..., Any], *arguments: Any, **options: Any) -> None:
+        self._result = cache(partial(function, *arguments, **options))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._result(), name)
+
+
+def work(pipe: connection.Connection, folder: Path, home: str, seed: int, seconds: float) -> None:
+    """Do each step that is sent: run a cell, or judge an answer as it stands.
+
+    The reply is what kept the step from finishing, if anything, and the verdicts that it reached.
+    """
     _isolate(folder)
-    statements = parse(cells)
-    results.send(None)
-    for name in names:
+    shell = _shell(home)
+    heard: list[tuple[str, Verdict]] = []
+
+    def hear(exercise: Checked, answer: Any) -> None:
+        heard.append((exercise.name, exercise.judge(answer, seed)))
+
+    def run(text: str) -> None:
+        shell.run_cell(text, store_history=True).raise_error()
+
+    def judge(name: str) -> None:
         exercise = exercises()[name]
         assert isinstance(exercise, Checked)
-        results.send(_judge(exercise, needed_by(name, statements), seed))
-    threading.Event().wait()
+        if name in shell.user_ns:
+            hear(exercise, shell.user_ns[name])
+
+    checking.grader = hear
+    pipe.send(None)
+    while True:
+        kind, text = pipe.recv()
+        outcome = run_guarded(partial(run if kind == "cell" else judge, text), seconds)
+        pipe.send((outcome.failure, heard))
+        heard.clear()
 
 
-def _isolate(folder: str) -> None:
+def _shell(home: str) -> Shell:
+    config = Config(HistoryManager={"enabled": False})
+    config.DisplayFormatter.active_types = ["text/plain"]
+    shell = Shell.instance(config=config, ipython_dir=home)
+    for name in SCRIPT_MAGICS:
+        shell.magics_manager.register_function(lambda line, cell: None, "cell", name)
+    # Numba would hand one student's cached function, with its globals, to the next.
+    IPython.paths.get_ipython_cache_dir = lambda: home
+    Lab.show = lambda *arguments, **fixed: None  # type: ignore[method-assign]
+    bridge.yours = partial(Later, bridge.yours)  # type: ignore[assignment]
+    return shell
+
+
+def _isolate(folder: Path) -> None:
     os.chdir(folder)
-    sys.path.append(folder)
+    sys.path.insert(0, "")
+    os.environ.pop("NBGRADER_EXECUTION", None)
     os.environ["MPLBACKEND"] = "Agg"
+    # BLAS threads wait by spinning, so on a busy machine they would use more processor time.
+    threadpool_limits(1)
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in 0, 1, 2:
         os.dup2(nowhere, stream)
@@ -55,74 +117,3 @@ def _end_with_parent() -> None:
     if parent := parent_process():
         parent.join()
         os._exit(1)
-
-
-def _judge(exercise: Checked, statements: list[Statement], seed: int) -> Verdict:
-    """Judge the answer as Run All leaves it and, failing that, as it stood earlier."""
-    name = exercise.name
-    sys.modules["__main__"] = notebook = ModuleType("__main__")
-    namespace = vars(notebook)
-    namespace.update(display=display, exit=sys.exit, quit=sys.exit)
-    versions, troubles = _run(statements, namespace, name)
-    if not versions:
-        missing = f"No function called {name} was found. Is it in a code cell, under that name?"
-        return Verdict("error", "\n".join(troubles)) if troubles else Verdict("missing", missing)
-
-    def judge(version: Namespace) -> Verdict:
-        namespace.clear()
-        namespace.update(version)
-        return exercise.judge(version[name], seed)
-
-    (_, latest), *earlier = reversed(versions)
-    verdict = judge(latest)
-    if verdict.passed:
-        copies = sum(name in statement.binds for statement in statements)
-        return _noted(verdict, f"It is defined {copies} times; the last counted." * (copies > 1))
-    for cell, version in earlier:
-        if (second := judge(version)).passed:
-            return _noted(second, f"It counted as it stood after {cell}; a later cell changes it.")
-    if stand_ins := _stand_ins(name, statements):
-        second = judge(latest | stand_ins)
-        if second.passed:
-            others = " and ".join(stand_ins)
-            return _noted(second, f"It is right given a correct {others}, which is marked apart.")
-    return _noted(verdict, "\n".join(troubles))
-
-
-def _run(
-    statements: list[Statement], namespace: Namespace, name: str
-) -> tuple[list[tuple[str, Namespace]], list[str]]:
-    """Run the statements. Give the last few states that held `name`, and what went wrong."""
-    versions: dict[str, Namespace] = {}
-    troubles = {statement: statement.error for statement in statements if statement.error}
-    waiting = [statement for statement in statements if statement.code]
-    while waiting:
-        too_early = []
-        for statement in waiting:
-            assert statement.code
-            failure = run_guarded(
-                partial(exec, statement.code, namespace), SECONDS_A_STATEMENT
-            ).failure
-            troubles[statement] = f"In {statement.cell}: {failure.detail}" if failure else ""
-            if failure and "NameError" in failure.detail:
-                too_early.append(statement)
-            elif name in namespace:
-                versions.pop(statement.cell, None)
-                versions[statement.cell] = dict(namespace)
-        # Cells may have been moved above what they need, so try those again.
-        waiting = too_early if len(too_early) < len(waiting) else []
-    return list(versions.items())[-MOST_VERSIONS:], list(filter(None, troubles.values()))[:3]
-
-
-def _stand_ins(name: str, statements: list[Statement]) -> Namespace:
-    """Right answers to the other exercises that this one calls: a mistake costs points once."""
-    used = set().union(*(statement.reads for statement in statements)) - {name}
-    return {
-        other: exercise.right_answer
-        for other, exercise in exercises().items()
-        if other in used and isinstance(exercise, Function)
-    }
-
-
-def _noted(verdict: Verdict, note: str) -> Verdict:
-    return replace(verdict, detail=f"{verdict.detail}\n{note}".strip())
