@@ -209,10 +209,10 @@ EXPORTS = {
         "First name,Last name,Email address,Assignment: Week 1 (Real)\nMin,Kim,mk@example.org,7\n",
     ),
     "brightspace": (
-        "OrgDefinedId,Last Name,First Name,End-of-Line Indicator\n#007,Kim,Min,#\n",
+        "OrgDefinedId,Last Name,End-of-Line Indicator\n#007,Kim,#\n",
         "utf-8",
         "",
-        "OrgDefinedId,Last Name,First Name,Set Points Grade,End-of-Line Indicator\n#007,Kim,Min,7,#",
+        "OrgDefinedId,Last Name,Set Points Grade,End-of-Line Indicator\n#007,Kim,7,#",
     ),
     "brightspace's own item": (
         "Username,W1 Points Grade <Numeric MaxPoints:10>,End-of-Line Indicator\n#mk,,#\n",
