@@ -5,16 +5,13 @@ import re
 import pytest
 from xdist.scheduler import LoadFileScheduling
 
-from tools.notebooks import MOST_MEMORY, ROOT, is_passing, peak_memory
+from tools.notebooks import MOST_MEMORY, ROOT, lasting, peak_memory
 
 
 def pytest_itemcollected(item):
     if item.path.suffix == ".ipynb":
-        # Compile notices and progress bars come and go with the cache, and are never stored.
         compare = item.compare_outputs
-        item.compare_outputs = lambda *both: compare(
-            *([output for output in outputs if not is_passing(output)] for outputs in both)
-        )
+        item.compare_outputs = lambda *both: compare(*map(lasting, both))
 
 
 @pytest.hookimpl(wrapper=True)

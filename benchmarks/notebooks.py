@@ -100,7 +100,7 @@ def run_labs(
     notebook = read(path, preamble)
     for cell in reversed(notebook.cells):  # no code after the last lab needs to run
         if cell.cell_type == "code":
-            if any("*Lab" in o.get("data", {}).get("text/markdown", "") for o in cell.outputs):
+            if any("vfa-caption" in o.get("data", {}).get("text/html", "") for o in cell.outputs):
                 break
             cell.source, cell.outputs = "", []
     with lab.running(notebook) as page:

@@ -15,15 +15,15 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import nbformat
 import numpy as np
 import psutil
 from nbformat import NotebookNode
-from playwright.sync_api import Browser, Locator, Page, sync_playwright
+from playwright.sync_api import Browser, Locator, Page, expect, sync_playwright
 
 from .notebooks import chapters, find, peak_memory_of
 
@@ -31,39 +31,32 @@ SETTINGS = {
     "notebook-extension/tracker": {"windowingMode": "none"},  # keep every cell in the page
     "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
 }
+PATIENCE = 120_000  # milliseconds
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 KERNEL_IS_IDLE = """() =>
     window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === "idle"
 """
-# Resolves on the first frame after the next key press in which the cell shows a new picture. An
-# earlier move's pictures do not count: neither its later stages, sent before the kernel took up
-# this move, nor its sharpening, which has more pixels than CSS pixels.
-WATCH = """(handle, patience) => {
-    const cell = handle.closest(".jp-Cell");
-    const picture = () => cell.querySelector(".jp-OutputArea img");
-    const old = picture();
-    const {iopubMessage} = jupyterapp.shell.currentWidget.sessionContext.session.kernel;
-    let takenUp = false, answered = false;
-    const listen = (_, {header, parent_header, content}) => {
-        takenUp ||= content.execution_state === "busy" && parent_header.msg_type === "comm_msg";
-        answered = takenUp && header.msg_type.endsWith("display_data");
-        if (answered) iopubMessage.disconnect(listen);
-    };
+# Resolves on the first frame after the next key press in which the lab shows a new picture, of
+# other settings. A Run button leaves the settings as they are.
+WATCH = """(control, patience) => {
+    const frame = control.closest(".vfa-lab").querySelector(".vfa-picture");
+    const [old, settings] = [frame.firstChild, frame.dataset.settings];
+    const isNew = () => frame.firstChild !== old
+        && (frame.dataset.settings !== settings || control.matches(".vfa-run"));
     window.moved = new Promise((resolve, reject) => {
         setTimeout(() => reject(new Error("the picture did not change")), patience);
         addEventListener("keydown", key => {
-            iopubMessage.connect(listen);
             const look = () => {
-                const image = picture();
-                const isNew = answered && image?.complete && image !== old;
-                if (isNew && image.naturalWidth < 1.5 * (image.getAttribute("width") ?? Infinity))
-                    resolve(performance.now() - key.timeStamp);
+                if (isNew()) resolve(performance.now() - key.timeStamp);
                 else if (performance.now() - key.timeStamp < patience) requestAnimationFrame(look);
             };
             requestAnimationFrame(look);
         }, {capture: true, once: true});
     });
 }"""
+CELLS_HAVE_RUN = """() => ![...document.querySelectorAll(".jp-InputPrompt")]
+    .some(prompt => prompt.textContent.includes("*"))
+"""
 
 
 class Timing(NamedTuple):
@@ -91,44 +84,68 @@ def _server(folder: Path) -> Iterator[tuple[str, str, int]]:
     private = "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR"
     env = os.environ | dict.fromkeys([*private, "JUPYTERLAB_WORKSPACES_DIR"], str(folder))
     env |= {"JUPYTERLAB_SETTINGS_DIR": str(folder / "settings"), "JUPYTER_TOKEN": token}
-    command = [sys.executable, "-m", "jupyterlab", str(folder), "--no-browser", "--allow-root"]
-    command += ["--ip=127.0.0.1", "--expose-app-in-browser", "--LabApp.extension_manager=readonly"]
+    words = [sys.executable, "-m", "jupyterlab", str(folder), "--no-browser", "--allow-root"]
+    words += ["--ip=127.0.0.1", "--expose-app-in-browser", "--LabApp.extension_manager=readonly"]
     log = folder / "server.log"
-    with log.open("w") as out, subprocess.Popen(command, env=env, stdout=out, stderr=out) as server:
+    with log.open("w") as out, subprocess.Popen(words, env=env, stdout=out, stderr=out) as server:
         try:
             deadline = time.monotonic() + 120
             while "is running at" not in log.read_text(errors="replace"):
                 if server.poll() is not None or time.monotonic() > deadline:
                     raise RuntimeError(f"JupyterLab did not start:\n{log.read_text()}")
                 time.sleep(0.1)
-            url = json.loads(next(folder.glob("jpserver-*.json")).read_text())["url"]
+            url = json.loads(max(folder.glob("jpserver-*.json"), key=os.path.getmtime).read_text())["url"]
             yield url, token, server.pid
         finally:
             server.terminate()
 
 
-class JupyterLab(NamedTuple):
+def command(page: Page, name: str) -> None:
+    """Give JupyterLab a command, as its menus do, and wait until it is done."""
+    page.evaluate("name => jupyterapp.commands.execute(name).then(() => {})", name)
+
+
+def run_all(page: Page) -> None:
+    """Run every cell, and wait until every lab is drawn."""
+    command(page, "notebook:run-all-cells")
+    page.wait_for_function(CELLS_HAVE_RUN)
+    page.wait_for_function(KERNEL_IS_IDLE)
+    expect(page.locator(".vfa-saved:visible")).to_have_count(0, timeout=PATIENCE)
+
+
+class JupyterLab:
     """A server and a browser, which run one notebook after another."""
 
-    folder: Path
-    url: str
-    token: str
-    pid: int
-    browser: Browser
+    def __init__(self, folder: Path, browser: Browser, server: ExitStack) -> None:
+        self.folder, self.browser, self.server = folder, browser, server
+        self.restart()
+
+    def restart(self) -> None:
+        """Stop the server, with its kernels, and start another on the same folder."""
+        self.server.close()
+        self.url, self.token, self.pid = self.server.enter_context(_server(self.folder))
+
+    def add(self, notebook: NotebookNode) -> Path:
+        """Put a notebook in the server's folder."""
+        path = self.folder / f"{secrets.token_hex(4)}.ipynb"
+        nbformat.write(notebook, path)
+        return path
+
+    def open(self, path: Path) -> Page:
+        """Return a new page that shows a notebook, once it has a kernel."""
+        page = self.browser.new_page(viewport={"width": 1400, "height": 1000})
+        page.set_default_timeout(PATIENCE)
+        # A shared workspace would reopen the earlier notebooks.
+        workspace = secrets.token_hex(4)
+        page.goto(f"{self.url}lab/workspaces/{workspace}/tree/{path.name}?token={self.token}")
+        page.wait_for_function(KERNEL_IS_IDLE)
+        return page
 
     @contextmanager
     def running(self, notebook: NotebookNode) -> Iterator[Page]:
         """Yield a new page, in which a new kernel has run `notebook` from top to bottom."""
-        name = secrets.token_hex(4)
-        nbformat.write(notebook, self.folder / f"{name}.ipynb")
-        with self.browser.new_page(viewport={"width": 1400, "height": 1000}) as page:
-            page.set_default_timeout(120_000)
-            # A shared workspace would reopen the earlier notebooks.
-            page.goto(f"{self.url}lab/workspaces/{name}/tree/{name}.ipynb?token={self.token}")
-            page.wait_for_function(KERNEL_IS_IDLE)
-            page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells').then(() => {})")
-            page.wait_for_function(KERNEL_IS_IDLE)
-            page.wait_for_timeout(1000)  # widgets are drawn a moment after their cells end
+        with self.open(self.add(notebook)) as page:
+            run_all(page)
             yield page
             page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
 
@@ -145,46 +162,45 @@ def jupyterlab() -> Iterator[JupyterLab]:
         raise RuntimeError("Chromium is not on PATH. Install it, or set CHROMIUM to its path.")
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
-        _server(Path(folder)) as server,
+        ExitStack() as server,
         sync_playwright() as playwright,
         playwright.chromium.launch(executable_path=chromium(), args=QUIET) as browser,
     ):
-        yield JupyterLab(Path(folder), *server, browser)
+        yield JupyterLab(Path(folder), browser, server)
 
 
 def errors(page: Page) -> list[str]:
-    """Return the tracebacks on the page."""
-    reports = page.locator('[data-mime-type="application/vnd.jupyter.stderr"]')
+    """Return the tracebacks on the page, from cells and from labs."""
+    reports = page.locator('[data-mime-type="application/vnd.jupyter.stderr"], .vfa-picture pre')
     return reports.filter(has_text="Traceback").all_inner_texts()
 
 
 def sliders(page: Page) -> list[tuple[str, Locator]]:
-    """Return each slider's label and handle, in reading order."""
-    found = page.locator(".jp-OutputArea .widget-slider").all()
-    return [(s.locator("label").inner_text(), s.locator(".noUi-handle")) for s in found]
+    """Return each slider's label and track, in reading order."""
+    found = page.locator('.vfa-slider [type="range"]').all()
+    return [(track.get_attribute("aria-label") or "", track) for track in found]
 
 
-def press(handle: Locator, patience: float = 30) -> float:
+def press(track: Locator, patience: float = 30) -> float:
     """Move a slider one step towards its middle. Return the milliseconds to its new picture."""
-    position, end = (float(handle.get_attribute(f"aria-value{x}") or 0) for x in ("now", "max"))
-    return _time_key(handle, "ArrowRight" if position <= end / 2 else "ArrowLeft", patience)
+    is_low = track.evaluate("el => el.value <= el.max / 2")
+    return _time_key(track, "ArrowRight" if is_low else "ArrowLeft", patience)
 
 
-def _time_key(control: Locator, key: str, patience: float) -> float:
+def _time_key(control: Any, key: str, patience: float) -> float:
     control.evaluate("el => { el.closest('.jp-OutputArea').scrollIntoView(); el.focus() }")
-    control.page.wait_for_timeout(300)
+    time.sleep(0.3)
     control.evaluate(WATCH, patience * 1000)
-    control.page.keyboard.press(key)
-    return control.page.evaluate("window.moved")
+    control.press(key)
+    return control.evaluate("() => window.moved")
 
 
 def time_buttons(page: Page) -> list[float]:
     """The milliseconds to the first picture from each lab's Run button, or from its other ones."""
     times = []
     for lab in page.locator(".vfa-lab").all():
-        run = lab.locator("button", has_text="Run")
-        others = lab.locator("button:not(.mod-active):not(.mod-primary)")
-        for button in [run] if lab.locator(".progress").count() else others.all()[:3]:
+        others = lab.locator('button[aria-pressed="false"]').element_handles()
+        for button in lab.locator(".vfa-run").element_handles() or others[:3]:
             times.append(_time_key(button, "Enter", 120))
     return times
 
@@ -193,7 +209,7 @@ def time_sliders(page: Page, presses: int) -> list[Timing]:
     """Time every slider on a page, except those that wait for a Run button."""
     timings = []
     for label, handle in sliders(page):
-        if not handle.evaluate("el => !!el.closest('.vfa-lab')?.querySelector('.progress')"):
+        if not handle.evaluate("el => !!el.closest('.vfa-lab')?.querySelector('.vfa-run')"):
             times = [press(handle) for _ in range(presses)]
             timings.append(Timing(label, *np.percentile(times, [50, 95]).tolist()))
     if tracebacks := errors(page):

@@ -1,11 +1,15 @@
 """Finding the course's notebooks, and reading their cells."""
 
 import sys
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 import psutil
 from nbformat import NotebookNode
+from nbformat.v4 import new_output
+
+from vfa_lib.labs.saved import CAPTION
 
 ROOT = Path(__file__).resolve().parent.parent
 CHECKED, UNCHECKED = "nbval-check-output", "nbval-ignore-output"
@@ -57,9 +61,26 @@ def peak_memory_of(pid: int) -> int:
     return max(getattr(info, "peak_wset", info.rss) for info in usage)
 
 
-def is_passing(output: NotebookNode) -> bool:
-    """Tell whether an output only matters while its cell runs: a notice or a progress bar."""
-    data = output.get("data", {})
+def _is_passing(output: NotebookNode) -> bool:
+    """Tell whether an output needs a kernel, or only matters while its cell runs."""
     if output.output_type == "stream":
         return output.name == "stderr"
-    return not data or (WIDGET in data and "text/markdown" not in data)
+    if output.output_type == "error":
+        return False
+    is_notice = "vfa_lib" in output.get("metadata", {})
+    return is_notice or not output.data or WIDGET in output.data
+
+
+def lasting(outputs: list[NotebookNode]) -> list[NotebookNode]:
+    """Return outputs as a chapter stores them, which any viewer shows without running a script.
+
+    Widgets and notices go. A picture is a bare image, and a lab's has its caption before it.
+    """
+    kept = []
+    for output in deepcopy([output for output in outputs if not _is_passing(output)]):
+        data = output.get("data", {})
+        page = data.pop("text/html", "") if "image/png" in data else ""
+        if caption := CAPTION.search(page):
+            kept.append(new_output("display_data", {"text/html": caption[0]}))
+        kept.append(output)
+    return kept

@@ -21,10 +21,9 @@ from .notebooks import (
     CHECKED,
     MOST_BYTES,
     UNCHECKED,
-    WIDGET,
     chapters,
     find,
-    is_passing,
+    lasting,
     peak_memory,
     texts,
 )
@@ -81,10 +80,9 @@ def tidy(notebook: NotebookNode) -> None:
             cell.metadata.pop(key, None)
         if cell.cell_type != "code":
             continue
-        cell.outputs = [output for output in cell.outputs if not is_passing(output)]
+        cell.outputs = lasting(cell.outputs)
         for output in cell.outputs:
             data = output.get("data", {})
-            data.pop(WIDGET, None)
             if "image/png" in data:
                 data["image/png"] = shrink(data["image/png"])
                 if "image/png" in output.metadata:  # myst-nb looks for alt text on the cell

@@ -16,6 +16,7 @@ import nbformat
 from sphinx.cmd.build import build_main
 
 import vfa_lib
+from vfa_lib.plots.page import film, image
 
 from .notebooks import ROOT
 from .refresh import execute, tidy
@@ -101,6 +102,17 @@ def picture_labs(path: Path) -> None:
     nbformat.write(notebook, path)
 
 
+def add_players(path: Path) -> None:
+    """Give each animation of a notebook its buttons, which a stored notebook cannot carry."""
+    notebook = nbformat.read(path, as_version=4)
+    for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):
+        data = output.get("data", {})
+        if "image/png" in data and data.get("text/plain", "").startswith("Animation."):
+            still = image(data["image/png"], "image/png", **output.metadata["image/png"])
+            output.data = {"text/html": film(still)}
+    nbformat.write(notebook, path)
+
+
 def stage(source: Path) -> None:
     """Lay out everything that Sphinx reads."""
     from vfa_lib import labs, plots
@@ -109,6 +121,8 @@ def stage(source: Path) -> None:
         shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns(".*"))
     for path in (source / "exercises").glob("*.ipynb"):
         picture_labs(path)
+    for path in source.glob("*/*.ipynb"):
+        add_players(path)
     (source / "api").mkdir()
     (source / "_static").mkdir()
     files = {"conf.py": CONF, "_static/book.css": CSS}

@@ -1,13 +1,11 @@
-"""Controls: each is a finite list of values, a default, and a widget that picks among them."""
+"""Controls: each is a list of values and a default. view.js draws them."""
 
 import html
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
-
-import ipywidgets as widgets
-import traitlets
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any, ClassVar
 
 from ..plots.frame import number
 from ..plots.style import GREEK
@@ -15,11 +13,14 @@ from ..plots.style import GREEK
 DECADE = (1, 1.25, 1.6, 2, 2.5, 3.2, 4, 5, 6.3, 8)  # round numbers, evenly spaced in the logarithm
 MOST_VALUES = 10_000
 
+Setting = int | Mapping[str, float]  # the position of a listed value, or a typed {"value": ...}
+
 
 @dataclass(frozen=True)
 class Control:
     """The values that one argument of a lab can take, with the text shown for each."""
 
+    kind: ClassVar[str] = "choice"
     values: tuple[Any, ...]
     texts: tuple[str, ...]
     start: int
@@ -38,89 +39,62 @@ class Control:
         """Return the label of the control for the argument `name`."""
         return self.label or " ".join(GREEK.get(word, word) for word in name.split("_"))
 
-    def caption(self, name: str) -> str:
-        """Return the Markdown that stands for the control where no kernel runs."""
-        return f"{self.title(name)} = {self.texts[self.start]}"
+    def value(self, setting: Setting) -> Any:
+        """Return the argument that a setting stands for."""
+        return self.values[setting] if isinstance(setting, int) else setting["value"]
 
-    def widget(self, name: str) -> Any:
-        """Return a widget whose `index` is the position of the chosen value."""
-        options = {"options": self.texts, "index": self.start, "description": self.title(name)}
-        style = {"description_width": "initial", "button_width": "auto"}
-        if sum(len(text) + 4 for text in self.texts) > 90:
-            return widgets.Dropdown(**options, style=style, layout={"width": "auto"})
-        return widgets.ToggleButtons(**options, style=style).add_class("vfa-choice")
+    def caption(self, name: str, setting: Setting) -> str:
+        """Return the HTML that stands for the control where no kernel runs."""
+        text = self.texts[setting] if isinstance(setting, int) else number(setting["value"], 15)
+        return html.escape(f"{self.title(name)} = {text}")
+
+    def layout(self, name: str) -> dict[str, Any]:
+        """Return what the page needs to draw the control."""
+        return {"kind": self.kind, "title": self.title(name), "texts": self.texts}
 
 
+@dataclass(frozen=True)
 class Slider(Control):
+    kind = "slider"
+    between: str = ""  # what may be typed between its stops: a "number" or a "whole number"
+
     @property
     def extremes(self) -> tuple[Any, ...]:
         return self.values[0], self.values[-1]
 
-    def widget(self, name: str) -> Any:
-        title = self.title(name)
-        return widgets.SelectionSlider(
-            options=self.texts,
-            index=self.start,
-            description=title,
-            style={"description_width": "initial"},
-            layout={"width": f"{250 + 7 * len(title)}px"},
-        )
+    def value(self, setting: Setting) -> Any:
+        value = super().value(setting)
+        return float(value) if self.between == "number" else value  # JSON writes 2.0 as 2
 
-
-class _Checkbox(widgets.Checkbox):
-    index = traitlets.CInt()
+    def layout(self, name: str) -> dict[str, Any]:
+        numbers = [
+            float(v) if isinstance(v, Real) and math.isfinite(v) else None for v in self.values
+        ]
+        return super().layout(name) | {"numbers": numbers, "between": self.between}
 
 
 class Switch(Control):
-    def widget(self, name: str) -> Any:
-        box = _Checkbox(self.default, description=self.title(name), indent=False)
-        box.layout.width = "auto"
-        traitlets.dlink((box, "value"), (box, "index"))
-        return box
-
-
-class _Table(widgets.GridBox):
-    index = traitlets.Int()
+    kind = "switch"
 
 
 @dataclass(frozen=True)
 class Cells(Control):
-    rows: tuple[str, ...] = ()
-    columns: tuple[str, ...] = ()
-    blanks: tuple[tuple[tuple[str, str], str], ...] = ()
+    kind = "cells"
+    # Row by row, headings included: a text, or the position of a value.
+    table: tuple[tuple[str | int, ...], ...] = ()
 
-    def caption(self, name: str) -> str:
-        texts = dict(self.blanks) | dict(zip(self.values, self.texts, strict=True))
-        texts[self.default] = f"**{texts[self.default].strip()}**"
-        table = [[self.label, *self.columns], ["---"] * (len(self.columns) + 1)]
-        table += [[row, *(texts[row, column] for column in self.columns)] for row in self.rows]
-        lines = [" | ".join(text.replace("|", r"\|") for text in line) for line in table]
-        return "\n".join(f"| {line} |".replace("\n", "<br>") for line in lines)
+    def caption(self, name: str, setting: Setting) -> str:
+        def cell(entry: str | int) -> str:
+            text = html.escape(self.texts[entry] if isinstance(entry, int) else entry)
+            text = f"<b><u>{text}</u></b>" if entry == setting else text
+            tag = "td" if isinstance(entry, int) else "th"
+            return f"<{tag}>{text}</{tag}>".replace("\n", "<br>")
 
-    def widget(self, name: str) -> Any:
-        def plain(text: str, kind: str) -> Any:
-            return widgets.HTML(html.escape(text)).add_class(kind)
+        rows = (f"<tr>{''.join(map(cell, row))}</tr>" for row in self.table)
+        return f'<table class="table">{"".join(rows)}</table>'
 
-        table = _Table(index=self.start).add_class("vfa-cells")
-        table.layout.grid_template_columns = f"max-content repeat({len(self.columns)}, 1fr)"
-        buttons = [widgets.Button(description=text) for text in self.texts]
-        for i, button in enumerate(buttons):
-            button.tooltip = ", ".join(self.values[i])
-            button.on_click(lambda _, i=i: setattr(table, "index", i))
-
-        def highlight(_: Any = None) -> None:
-            for i, button in enumerate(buttons):
-                button.button_style = "primary" if i == table.index else ""
-
-        table.observe(highlight, "index")
-        highlight()
-        inside = {place: plain(text, "vfa-blank") for place, text in self.blanks}
-        inside |= dict(zip(self.values, buttons, strict=True))
-        children = [plain(text, "vfa-heading") for text in (self.label, *self.columns)]
-        for row in self.rows:
-            children += [plain(row, "vfa-heading"), *(inside[row, c] for c in self.columns)]
-        table.children = children
-        return table
+    def layout(self, name: str) -> dict[str, Any]:
+        return super().layout(name) | {"table": self.table}
 
 
 def _listed(kind: type[Control], options: Any, default: Any, label: str) -> Control:
@@ -144,7 +118,8 @@ def _between(
     inner = [float(f"{stop:.12g}") for stop in stops if low < stop < high]
     values = [low, high, default, *inner]
     whole = whole and all(value == round(value) for value in values)
-    return steps(sorted(set(map(int if whole else float, values))), default, label=label)
+    listed: Any = steps(sorted(set(map(int if whole else float, values))), default, label=label)
+    return replace(listed, between="whole number" if whole else "number")
 
 
 def _check_range(low: float, high: float, default: float) -> None:
@@ -215,6 +190,6 @@ def cells(
         raise ValueError(f"texts must be keyed by (row, column), got {strays[0]!r}.")
     values = tuple(place for place in places if place in texts)
     start = _listed(Control, values, default, label).start
-    blanks = tuple((place, "–") for place in places if place not in texts)
-    written = tuple(texts[place] for place in values)
-    return Cells(values, written, start, label, tuple(rows), tuple(columns), blanks)
+    written, index = tuple(texts[place] for place in values), {p: i for i, p in enumerate(values)}
+    body: Any = ((row, *(index.get((row, column), "–") for column in columns)) for row in rows)
+    return Cells(values, written, start, label, ((label, *columns), *body))

@@ -9,7 +9,6 @@ import hashlib
 import inspect
 import os
 import shutil
-import sys
 import threading
 import time
 import uuid
@@ -22,7 +21,6 @@ import numba
 import numpy as np
 import platformdirs
 from numba import types
-from numba.core import event
 from numba.core.typing.collections import NamedTupleAttribute
 from numba.core.typing.templates import infer_getattr
 from numba.extending import (
@@ -34,6 +32,7 @@ from numba.extending import (
     typeof_impl,
 )
 
+from . import notice
 from .lowering import Pipeline
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -237,25 +236,6 @@ def _cached(function: Callable[..., Any], classes: tuple[type, ...]) -> Callable
             config.CACHE_DIR = saved
 
 
-class _CompileNotice(event.Listener):
-    """Tells a notebook's reader, once, why a cell is taking its time."""
-
-    said = False
-
-    def on_start(self, happening: event.Event) -> None:
-        ours = str(happening.data["dispatcher"].py_func.__module__).startswith(f"{PACKAGE.name}.")
-        if ours and not self.said and "ipykernel" in sys.modules:
-            self.said = True
-            print(
-                "Compiling to machine code: a few seconds for each new method, then it is kept.",
-                file=sys.stderr,
-                flush=True,
-            )
-
-    def on_end(self, happening: event.Event) -> None:
-        """Nothing to add."""
-
-
-event.register("numba:compile", _CompileNotice())
+notice.listen()
 # Numba passes `self` only if its type is truthy, which a NamedTuple without fields is not.
 types.BaseNamedTuple.__bool__ = lambda self: True  # type: ignore[attr-defined]

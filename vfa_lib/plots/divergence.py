@@ -117,7 +117,7 @@ def spiral_paths(title: str, runs: Mapping[str, Run], **options: Any) -> Panel:
     def curve(low: float, high: float) -> np.ndarray:
         return Spiral().values(np.linspace(low, high, 500)[:, None]).T[:2]
 
-    marks: list[Mark] = [Line(*curve(-40, 47), color=LIGHT_GREY, width=0.7)]
+    marks: list[Mark] = [Line(*curve(-40, 47), color=LIGHT_GREY, width=0.7, scenery=True)]
     for label, run in runs.items():
         covered = curve(0, 47 if run.diverged else np.clip(run.w[0], -100, 47))
         marks += [Line(*covered, label=label), Points(*covered[:, -1], like=label)]
@@ -168,7 +168,7 @@ def projection(title: str, case: Counterexample, w: float, **options: Any) -> Pa
 
     return Panel(
         title,
-        gap(-10 * x, 10 * x, color=LIGHT_GREY, label="all that v̂ can be"),
+        gap(-10 * x, 10 * x, color=LIGHT_GREY, label="all that v̂ can be", scenery=True),
         gap(backup, projected, color=GREY, width=0.8),
         gap(v_hat, true, color=BLUE, label="value error"),
         gap(v_hat, backup, color=OLIVE, label="Bellman error"),

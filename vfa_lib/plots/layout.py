@@ -6,8 +6,9 @@ from typing import Any
 
 from PIL import Image
 
+from .page import film
 from .panel import Panel
-from .raster import Painter, Picture
+from .raster import Bundle, Painter, Picture, finish
 
 MOST_FRAMES = 300
 
@@ -55,7 +56,7 @@ def as_picture(thing: Any) -> Picture:
 
 
 class Animation(Picture):
-    """Pictures that play in a loop, as an animated PNG. It needs no kernel and no widget."""
+    """Pictures that play in a loop, with buttons to pause and step. They need no kernel."""
 
     def __init__(self, frames: Iterable[Any], fps: float) -> None:
         self.frames, self.fps = [as_picture(frame) for frame in frames], fps
@@ -70,6 +71,15 @@ class Animation(Picture):
 
     def describe(self) -> str:
         return f"Animation. {self.frames[-1].describe()}"
+
+    def element(self, data: bytes, kind: str = "image/png") -> Bundle:
+        shown, metadata = super().element(data, kind)
+        if kind == "image/png":  # a sketch is a still
+            shown["text/html"] = film(shown["text/html"])
+        return shown, metadata
+
+    def _repr_mimebundle_(self, **_: Any) -> Bundle:
+        return self.element(finish(self.encode(Painter())))
 
     def encode(self, painter: Painter) -> Generator[None, None, bytes]:
         images = []

@@ -9,9 +9,11 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.lines import Line2D
 from scipy.special import stdtrit
 
+from .edges import escaped, lost_tail
 from .style import GREY, INK, SMALL_SIZE, Style
 
 NOTHING = np.empty(0)
+Curves = tuple[np.ndarray, np.ndarray]
 
 
 class Key(NamedTuple):
@@ -30,7 +32,8 @@ class Mark:
 
     `label` goes in the legend, and picks the colour if it names a method. `like` borrows a
     method's look without a legend entry, and `color` overrides both. `exact` makes a line dashed.
-    `right` measures the mark on the right-hand axis.
+    `right` measures the mark on the right-hand axis. A mark that leaves the axes is flagged
+    there, unless it is `scenery`.
     """
 
     _: KW_ONLY
@@ -40,10 +43,15 @@ class Mark:
     opacity: float = 1.0
     exact: bool = False
     right: bool = False
+    scenery: bool = False
 
     def extent(self) -> tuple[np.ndarray, np.ndarray]:
         """Return x and y values that the axes should cover."""
         return NOTHING, NOTHING
+
+    def curves(self, across: tuple[float, float], up: tuple[float, float]) -> Curves | None:
+        """Return what must be in view within these limits, or flagged: x, and y with a row each."""
+        return None
 
     def key(self, style: Style) -> Key:
         """Return the legend's entry, which is left out if it has no text."""
@@ -96,26 +104,8 @@ def _fill(ax: Axes, x: np.ndarray, low: np.ndarray, high: np.ndarray, **look: An
     ax.add_collection(PolyCollection(outlines, linewidths=0, **look), autolim=False)
 
 
-def _escape(ax: Axes, x: np.ndarray, y: np.ndarray, lost: np.ndarray, color: Any) -> np.ndarray:
-    """Send each row of `y` out of the axes where it is first `lost`, and flag the spot."""
-    bottom, top = ax.get_ylim()
-    first = lost & ~np.pad(lost, ((0, 0), (1, 0)))[:, :-1]
-    before = np.pad(y, ((0, 0), (1, 0)), mode="edge")[:, :-1]
-    sank = (before < bottom) & (ax.get_yscale() != "log")
-    beyond = np.where(sank, -np.inf, np.inf)
-    y = np.where(first, beyond, np.where(lost, np.nan, y))
-    for row, end in zip(*np.nonzero(first), strict=True):
-        inside = np.flatnonzero((y[row, :end] <= top) & (y[row, :end] >= bottom))
-        at = x[inside[-1] if len(inside) else 0]
-        if min(ax.get_xlim()) <= at <= max(ax.get_xlim()):
-            edge, marker = (bottom, "v") if sank[row, end] else (top, "^")
-            ax.add_artist(Line2D([at], [edge], marker=marker, ms=6, color=color, clip_on=False))
-    return y
-
-
-def _lost_tail(y: np.ndarray) -> np.ndarray:
-    """Mark infinities, and NaNs that last to the end of their row. Other NaNs are gaps."""
-    return np.isinf(y) | np.logical_and.accumulate(~np.isfinite(y[:, ::-1]), axis=1)[:, ::-1]
+def _escaped(ax: Axes, y: np.ndarray) -> np.ndarray:
+    return escaped(y, ax.get_ylim(), ax.get_yscale() == "log")
 
 
 def _with_remark(label: str, remark: str) -> str:
@@ -140,23 +130,23 @@ class Line(Mark):
 
     @property
     def diverged(self) -> bool:
-        return bool(_lost_tail(self.y[None]).any())
+        return bool(lost_tail(self.y[None]).any())
 
     def extent(self) -> tuple[np.ndarray, np.ndarray]:
         return self.x, _before_the_blow_up(self.y[None]) if self.diverged else self.y
+
+    def curves(self, *_: Any) -> Curves:
+        return self.x, self.y[None]
 
     def key(self, style: Style) -> Key:
         text = _with_remark(self.label, "diverged" if self.diverged else "")
         return Key(text, "line", style, self.opacity)
 
     def draw(self, ax: Axes, style: Style) -> None:
-        y = self.y
-        if self.diverged:
-            y = _escape(ax, self.x, y[None], _lost_tail(y[None]), style.color)[0]
         _stroke(
             ax,
             self.x,
-            y,
+            _escaped(ax, self.y[None])[0],
             style,
             linewidth=self.width or (1.3 if self.exact else 1.8),
             drawstyle="steps-mid" if self.step else "default",
@@ -220,6 +210,11 @@ class Band(Mark):
         band = np.clip([mean - margin, mean + margin], self.y.min(axis=0), self.y.max(axis=0))
         return self.x, band.ravel()
 
+    def curves(self, *_: Any) -> Curves:
+        if not self.diverged:
+            return self.x, self.mean[None]
+        return self.x, np.where(np.isfinite(self.y), self.y, np.inf)
+
     def key(self, style: Style) -> Key:
         remark = f"diverged in {self.diverged} of {len(self.y)} seeds" if self.diverged else ""
         return Key(_with_remark(self.label, remark), "line", style, self.opacity)
@@ -232,9 +227,9 @@ class Band(Mark):
             high[(self.y > ax.get_ylim()[1]).any(axis=0)] = np.nan
         _fill(ax, self.x, low, high, facecolors=style.color, alpha=self.shade * self.opacity)
         if self.diverged:
-            seeds = _escape(ax, self.x, self.y, ~np.isfinite(self.y), style.color)
+            seeds = _escaped(ax, self.curves()[1])
             _strokes(ax, self.x, seeds, colors=style.color, linewidths=0.6, alpha=0.4)
-            mean = _escape(ax, self.x, mean[None], ~np.isfinite(mean[None]), style.color)[0]
+            mean = _escaped(ax, np.where(np.isfinite(mean), mean, np.inf)[None])[0]
         look = {"linewidth": self.width, "marker": self.marker, "markersize": 4}
         _stroke(ax, self.x, mean, style, alpha=self.opacity, **look)
 
@@ -260,10 +255,13 @@ class Lines(Mark):
     @property
     def diverged(self) -> int:
         """The number of curves that diverged."""
-        return int(_lost_tail(self.y).any(axis=1).sum())
+        return int(lost_tail(self.y).any(axis=1).sum())
 
     def extent(self) -> tuple[np.ndarray, np.ndarray]:
         return self.x, _before_the_blow_up(self.y) if self.diverged else self.y
+
+    def curves(self, *_: Any) -> Curves:
+        return self.x, self.y
 
     def key(self, style: Style) -> Key:
         remark = f"{self.diverged} of {len(self.y)} diverged" if self.diverged else ""
@@ -271,13 +269,10 @@ class Lines(Mark):
         return Key(_with_remark(self.label, remark), "line", style, self.opacity)
 
     def draw(self, ax: Axes, style: Style) -> None:
-        y = self.y
-        if self.diverged and self.x.ndim == 1:
-            y = _escape(ax, self.x, y, _lost_tail(y), style.color)
         _strokes(
             ax,
             self.x,
-            y,
+            _escaped(ax, self.y),
             colors=style.color if self.colors is None else self.colors,
             linestyles=[style.dashes if self.exact else "-"],
             linewidths=self.width,
@@ -301,10 +296,13 @@ class Level(Mark):
     def extent(self) -> tuple[np.ndarray, np.ndarray]:
         return np.array(self.x, dtype=float), np.array(self.y, dtype=float)
 
+    def curves(self, across: tuple[float, float], up: tuple[float, float]) -> Curves:
+        x = np.array(across if self.x is None else [self.x] * 2, dtype=float)
+        return x, np.array([up if self.y is None else [self.y] * 2], dtype=float)
+
     def draw(self, ax: Axes, style: Style) -> None:
-        x = np.array(ax.get_xlim() if self.x is None else [self.x] * 2, dtype=float)
-        y = np.array(ax.get_ylim() if self.y is None else [self.y] * 2, dtype=float)
-        _stroke(ax, x, y, style, linewidth=1.2, alpha=self.opacity)
+        x, y = self.curves(ax.get_xlim(), ax.get_ylim())
+        _stroke(ax, x, y[0], style, linewidth=1.2, alpha=self.opacity)
 
 
 @dataclass(eq=False)
@@ -323,6 +321,10 @@ class Points(Mark):
 
     def extent(self) -> tuple[np.ndarray, np.ndarray]:
         return self.x, self.y
+
+    def curves(self, *_: Any) -> Curves:
+        known = np.isfinite(self.x) & np.isfinite(self.y)
+        return self.x[known, None], self.y[known, None]
 
     def key(self, style: Style) -> Key:
         return Key(self.label, self.marker, style, self.opacity)
@@ -395,6 +397,10 @@ class Bars(Mark):
         top, error = self.base + self.y, np.asarray(0.0 if self.error is None else self.error)
         half = 0.7 * self.width
         return np.r_[self.x - half, self.x + half], np.r_[self.base, top - error, top + error]
+
+    def curves(self, *_: Any) -> Curves:
+        known = np.isfinite(self.base + self.y)
+        return self.x[known, None], (self.base + self.y)[known, None]
 
     def key(self, style: Style) -> Key:
         return Key(self.label, "patch", style, self.opacity)

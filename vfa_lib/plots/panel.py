@@ -3,6 +3,7 @@ until it is shown."""
 
 import copy
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import cycle
 from typing import Any
 
@@ -11,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, to_hex
 
+from .edges import Exit, exits, remark
 from .frame import Frame, Scale, fit, number
 from .lettering import swatch
 from .marks import Bars, Contours, Heat, Key, Level, Line, Mark, Note, Points, Surface
@@ -105,11 +107,24 @@ class Panel(Picture):
                 style = style if name else Style(style.color)
             yield mark, style._replace(dashes=DASHED) if mark.exact else style
 
-    def keys_shown(self) -> tuple[Key, ...]:
-        """Return the legend. Without one, a divergence is still reported."""
-        keys = [(mark, mark.key(style)) for mark, style in self.styled()]
-        shown = [key for mark, key in keys if self.legend or key.text != mark.label]
-        return tuple({key.text: key for key in shown if key.text}.values())
+    def keys_shown(self, frame: Frame | None = None) -> tuple[Key, ...]:
+        """Return the legend. Without one, what diverges or leaves the axes is still reported."""
+        frame, shown = frame or self.frame(), {}
+        for mark, style in self.styled():
+            key = mark.key(style)
+            if key.text and (outside := _outside(mark, frame)[1]):
+                joint = ": " if key.text == mark.label else ", "
+                key = key._replace(text=f"{key.text}{joint}{outside}")
+            if key.text and (self.legend or key.text != mark.label):
+                shown[key.text] = key
+        return tuple(shown.values())
+
+    def draw_marks(self, ax: Axes, twin: Axes, frame: Frame) -> None:
+        """Draw on axes that `frame` has set up, and flag whatever leaves them."""
+        for mark, style in self.styled():
+            mark.draw(twin if mark.right else ax, style)
+            for way in _outside(mark, frame)[0]:
+                way.draw(ax, style.color)
 
     def frame(self, held: Frame | None = None) -> Frame:
         """Return the axes for these marks, keeping the `held` limits where they still serve."""
@@ -144,11 +159,10 @@ class Panel(Picture):
             import matplotlib.pyplot as plt  # slow to load, and it picks a backend
 
             ax = plt.subplots(figsize=(6.4, 3.8), layout="constrained")[1]
-        twin = self.frame().apply(ax)
-        for mark, style in self.styled():
-            mark.draw(twin if mark.right else ax, style)
+        frame = self.frame()
+        self.draw_marks(ax, frame.apply(ax), frame)
         ax.set_title(self.title, loc="left", size=TITLE_SIZE, weight="bold", color=INK, wrap=True)
-        keys = self.keys_shown()
+        keys = self.keys_shown(frame)
         for key in keys:
             if key.shape == "scale":
                 colors = ScalarMappable(Normalize(*key.ends), key.style.color)
@@ -157,6 +171,17 @@ class Panel(Picture):
             texts = [key.text for key in listed]
             ax.legend(list(map(swatch, listed)), texts, fontsize=SMALL_SIZE, edgecolor="none")
         return ax
+
+
+@lru_cache(maxsize=64)  # the axes, the legend and the alt text each ask
+def _outside(mark: Mark, frame: Frame) -> tuple[list[Exit], str]:
+    """Where a mark leaves the axes, and the legend's words for it."""
+    up = frame.right if mark.right and frame.right else frame.y
+    curves = mark.curves(frame.x.limits, up.limits) if frame.axes and not mark.scenery else None
+    if curves is None:
+        return [], ""
+    found = exits(*curves, frame.x, up)
+    return found, remark(found, curves[1]) if found else ""
 
 
 def _is_backdrop(mark: Mark) -> bool:

@@ -17,6 +17,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
+from . import page
 from .frame import Frame
 from .lettering import DPI, LINE, SHARP, legend, lettering, text_width, to_image, wrap
 from .style import LABEL_SIZE, SMALL_SIZE, TITLE_SIZE
@@ -61,7 +62,7 @@ class Picture:
     def sketch(self, painter: "Painter") -> Bundle:
         """Return an output for a slider in motion: a JPEG takes 1 ms where a PNG takes 7."""
         image = finish(painter.paint(self, 1))
-        return self.bundle(_encoded(image, "jpeg", quality=93, subsampling=0), "image/jpeg")
+        return self.element(_encoded(image, "jpeg", quality=93, subsampling=0), "image/jpeg")
 
     def save(self, path: str | Path) -> None:
         """Write the picture to a PNG file."""
@@ -73,6 +74,11 @@ class Picture:
         shown = {kind: base64.b64encode(data).decode(), "text/plain": alt}
         return shown, {kind: {"width": width, "alt": alt}}
 
+    def element(self, data: bytes, kind: str = "image/png") -> Bundle:
+        """Return the same output, with the image also as HTML."""
+        shown, metadata = self.bundle(data, kind)
+        return shown | {"text/html": page.image(shown[kind], kind, **metadata[kind])}, metadata
+
     def _repr_mimebundle_(self, **_: Any) -> Bundle:
         return self.bundle(finish(self.encode(Painter())))
 
@@ -80,7 +86,7 @@ class Picture:
         return self.describe()
 
 
-def finish(steps: Generator[None, None, T]) -> T:
+def finish(steps: Generator[Any, None, T]) -> T:
     """Run a job that pauses to its end, and return its result."""
     while True:
         try:
@@ -120,7 +126,7 @@ class Painter:
                         text = lettering(line, TITLE_SIZE, "bold", zoom)
                         pieces.append((text, x + 12, top + n * LINE))
                     pieces.append((self._plot((i, j), panel, width, height, zoom), x, top))
-                    keys = list(legend(panel.keys_shown(), width, zoom))
+                    keys = list(legend(panel.keys_shown(self._frames[i, j]), width, zoom))
                 pieces += [(key, x + dx, top + height + dy) for key, dx, dy in keys]
                 y = max(y, top + height + 4 + (keys[-1][2] + LINE if keys else 0))
                 x += width
@@ -152,7 +158,7 @@ class _Canvas:
 
     def __init__(self, frame: Frame, width: int, height: int, zoom: int) -> None:
         figure = Figure((width / DPI, height / DPI), DPI * zoom, facecolor="white")
-        self.agg = FigureCanvasAgg(figure)
+        self.frame, self.agg = frame, FigureCanvasAgg(figure)
         self.ax = figure.add_axes((0, 0, 1, 1))
         self.twin = frame.apply(self.ax, x_ticks=5 if width > 330 else 4)
         left, right, bottom = self._margins(frame, width, height) if frame.axes else (12, 12, 6)
@@ -188,8 +194,7 @@ class _Canvas:
     def plot(self, panel: "Panel") -> Image.Image:
         self.agg.restore_region(self.empty)
         try:
-            for mark, style in panel.styled():
-                mark.draw(self.twin if mark.right else self.ax, style)
+            panel.draw_marks(self.ax, self.twin, self.frame)
             for artist in self._artists():
                 artist.draw(self.agg.get_renderer())
         finally:

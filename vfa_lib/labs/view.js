@@ -1,0 +1,176 @@
+// A lab in the browser. It follows film.js in one module, and view.py describes the model.
+// The page itself compares the picture's settings with the controls', so that the picture is marked
+// as out of date even when the kernel cannot answer.
+
+function make(tag, properties, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+const POWERS = "⁰¹²³⁴⁵⁶⁷⁸⁹";
+
+// Read a number as people type it, or as the course writes it: 0,5  1e-3  20k  3×10⁻⁵  1,000.
+function parse(typed) {
+  const text = typed
+    .replace(/\s/g, "")
+    .replace(/(×)?10(?=[⁻⁰¹²³⁴-⁹])/, (_, times) => (times ? "e" : "1e"))
+    .replace(/[⁰¹²³⁴-⁹]/g, (digit) => POWERS.indexOf(digit))
+    .replace(/[−⁻]/g, "-")
+    .replace(/k$/i, "e3");
+  const thousands = /^-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$/.test(text);
+  return text ? Number(text.replaceAll(",", thousands ? "" : ".")) : NaN;
+}
+
+// Return the setting that a slider takes for typed text, or throw what is wrong with the text.
+function settingOf(typed, { title, texts, numbers, between }) {
+  const value = parse(typed);
+  const listed = Math.max(texts.indexOf(typed.trim()), numbers.indexOf(value));
+  if (listed >= 0) return listed;
+  const fits = value >= numbers[0] && value <= numbers.at(-1);
+  if (between && fits && (between === "number" || Number.isInteger(value))) return { value };
+  const range = `a ${between} from ${texts[0]} to ${texts.at(-1)}`;
+  throw Error(`${title} must be ${between ? range : `one of ${texts.join(", ")}`}, got “${typed}”.`);
+}
+
+function buttons(texts, choose) {
+  const all = texts.map((text, i) => make("button", { onclick: () => choose(i) }, text));
+  return [all, (chosen) => all.forEach((b, i) => b.setAttribute("aria-pressed", i === chosen))];
+}
+
+// Each kind of control gives its element, and a function that makes it show a setting.
+const KINDS = {
+  slider(control, choose, complain) {
+    const { title, texts, numbers } = control;
+    const track = make("input", { type: "range", max: texts.length - 1, ariaLabel: title });
+    const box = make("input", { type: "text", ariaLabel: `${title}, typed`, spellcheck: false });
+    let shown;
+    const show = (setting) => {
+      const typed = setting.value !== undefined;
+      const gaps = numbers.map((number) => Math.abs(number - setting.value));
+      track.value = typed ? gaps.indexOf(Math.min(...gaps)) : setting;
+      const text = typed ? String(setting.value) : texts[setting];
+      if (text !== shown) box.value = shown = track.ariaValueText = text;
+    };
+    const take = () => {
+      const typed = box.value;
+      if (typed === shown) return;
+      box.value = shown;
+      try {
+        choose(settingOf(typed, control));
+      } catch (error) {
+        complain(error.message);
+      }
+    };
+    track.oninput = () => choose(track.valueAsNumber);
+    box.onfocus = () => box.select();
+    box.onclick = () => box.value === shown && box.select();
+    box.onblur = take;
+    box.onkeydown = ({ key }) => {
+      if (key === "Escape") box.value = shown;
+      if (key === "Enter") take();
+    };
+    return [make("div", {}, title, track, box), show];
+  },
+
+  choice({ title, texts }, choose) {
+    const [all, show] = buttons(texts, choose);
+    return [make("div", { role: "group", ariaLabel: title }, make("span", {}, title), ...all), show];
+  },
+
+  switch({ title }, choose) {
+    const box = make("input", { type: "checkbox", onchange: () => choose(+box.checked) });
+    return [make("label", {}, box, title), (setting) => (box.checked = setting)];
+  },
+
+  cells({ texts, table }, choose) {
+    const [all, show] = buttons(texts, choose);
+    const grid = make("div", {}, ...table.flat().map((cell) => all[cell] ?? make("b", {}, cell)));
+    grid.style.gridTemplateColumns = `max-content repeat(${table[0].length - 1}, 1fr)`;
+    return [grid, show];
+  },
+};
+
+// Only JupyterLab tells of its kernel. Elsewhere a dead one shows as a move that has no answer.
+function isAsleep(model, born) {
+  const kernel = model.widget_manager?.kernel;
+  return born && (kernel?.id !== born.id || /start|dead|terminating/.test(kernel.status));
+}
+
+function render({ model, el }) {
+  const slow = model.get("slow");
+  const born = model.widget_manager?.kernel;
+  let [asleep, complaint, drawn] = [born === null, "", undefined];
+
+  const ask = (changes) => {
+    const asked = model.get("asked");
+    complaint = "";
+    model.set("asked", { ...asked, ...changes, turn: asked.turn + 1 });
+    model.save_changes();
+  };
+  const controls = model.get("controls").map((control, i) => {
+    const choose = (setting) => ask({ settings: model.get("asked").settings.with(i, setting), run: !slow });
+    const [element, show] = KINDS[control.kind](control, choose, (text) => update((complaint = text)));
+    element.className = `vfa-${control.kind}`;
+    return { element, show };
+  });
+  const button = make("button", { className: "vfa-run" });
+  const bar = make("progress", { max: 1 });
+  const fields = make("fieldset", {}, ...controls.map(({ element }) => element));
+  if (slow) fields.append(make("div", {}, button, bar));
+  const note = make("p", { role: "status" });
+  const picture = make("div", { className: "vfa-picture" });
+  const saved = make("style", {}, `.${model.get("name")} { display: none }`);
+  const lab = make("div", { className: "vfa-lab" }, saved, fields, note, picture);
+
+  function update() {
+    const [asked, shown, work] = ["asked", "shown", "work"].map((key) => model.get(key));
+    const offline = born?.connectionStatus && born.connectionStatus !== "connected";
+    const heard = work.turn === asked.turn;
+    const running = heard ? work.running : asked.run;
+    const settings = (asleep && shown.settings) || asked.settings;
+    const matches = JSON.stringify(shown.settings) === JSON.stringify(settings);
+    const [state, text] = [
+      [asleep, "asleep", model.get("wake") + (work.whole ? "" : " This run was not finished.")],
+      [offline, "offline", "Jupyter is not answering. If it has stopped, start it and run the cells."],
+      [running && !heard, "waiting", "Out of date: waiting for the kernel."],
+      [running && !matches, "waiting", shown.settings ? "Out of date: working…" : "Working…"],
+      [running, "running", slow ? "Running…" : ""],
+      [!matches, "stale", `Out of date. ${slow ? "Press Run." : "Move a control to redraw."}`],
+      [!work.whole, "stale", `Stopped before the end. ${slow ? "Press Run." : "Move a control."}`],
+      [true, "ready", ""],
+    ].find(([holds]) => holds).slice(1);
+
+    lab.dataset.state = state;
+    note.textContent = complaint || text;
+    note.className = complaint && "vfa-complaint";
+    fields.disabled = asleep || offline || work.first;
+    controls.forEach(({ show }, i) => show(settings[i]));
+    const action = running && !asleep ? "Stop" : "Run";
+    if (button.textContent !== action) button.textContent = action;
+    button.onclick = () => ask({ run: !running });
+    bar.value = heard ? work.done : 0;
+    if (shown.html !== drawn) draw((drawn = shown.html), shown.settings);
+  }
+
+  // Swap only once the new picture can be painted, so that the page never jumps or flashes.
+  async function draw(html, settings) {
+    const next = make("div", { innerHTML: html ?? "" });
+    await next.querySelector("img")?.decode().catch(() => {});
+    if (html !== drawn) return;
+    picture.replaceChildren(...next.children);
+    picture.dataset.settings = JSON.stringify(settings);
+  }
+
+  const watch = () => update((asleep ||= isAsleep(model, born)));
+  const signals = [born?.statusChanged, born?.connectionStatusChanged, born?.disposed];
+  const later = () => (watch(), setTimeout(watch));
+  for (const signal of signals) signal?.connect(later);
+  for (const key of ["asked", "shown", "work"]) model.on(`change:${key}`, update);
+  keepKeys(fields);
+  el.append(lab);
+  watch();
+  return () => signals.forEach((signal) => signal?.disconnect(later));
+}
+
+export default { render };
