@@ -69,6 +69,7 @@ def cost_to_go(
         marks.append(Note("the same in every state", "center"))
     if path is not None:
         x, v = np.vstack([path.steps.state, path.steps.next_state[-1]]).T
+        x = np.minimum(x, GOAL)  # the last step overshoots the flag
         marks += [Line(x, v, color=RED, label="a greedy drive"), Points(x[0], v[0], color=RED)]
     limits: Any = {"xlim": (WALL, GOAL), "ylim": (-TOP_SPEED, TOP_SPEED)}
     return Panel(title, marks, xlabel="position", ylabel="velocity", **limits).but(**options)

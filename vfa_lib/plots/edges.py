@@ -50,10 +50,12 @@ def exits(x: np.ndarray, y: np.ndarray, across: Scale, up: Scale) -> list[Exit]:
     left, right = known & (u < -HAIR), known & (u > 1 + HAIR)
     u = np.where(np.isnan(u), np.roll(u, 1, axis=1), u)  # a path that diverged lost its x too
     between = np.abs(u - 0.5) <= 0.5 + HAIR
-    sides = between & (v > 1 + HAIR), between & (v < -HAIR), left, right
     wholly = not (between & (np.abs(v - 0.5) <= 0.5 + HAIR)).any()
+    sides = [between & (v > 1 + HAIR), between & (v < -HAIR), left, right]
+    if x.ndim == 1 and (np.diff(x) > 0).all() and between.any():
+        del sides[2:]  # limits on a graph's x only choose the stretch to look at
     found = []
-    for side, outside in zip(MARKERS, sides, strict=True):
+    for side, outside in zip(MARKERS, sides, strict=False):
         rows = np.flatnonzero(outside.any(axis=1))
         if len(rows):
             at = np.clip([_crossing(u[i], v[i], outside[i], side) for i in rows], 0, 1)
@@ -64,17 +66,18 @@ def exits(x: np.ndarray, y: np.ndarray, across: Scale, up: Scale) -> list[Exit]:
 def remark(found: list[Exit], y: np.ndarray) -> str:
     """Say which rows of `y` leave the chart. Those that diverged have been counted already."""
     diverged = lost_tail(y).any(axis=1)
-    parts = []
-    for way in found:
-        n, where = int((~diverged[way.curves]).sum()), f"{way.side} the chart"
-        if way.wholly and len(found) == 1 and not diverged.any():
-            parts.append(where)
-        elif n and len(y) == 1:
-            parts.append(f"goes {where}")
-        elif n:
-            share = "more" if diverged.any() else f"of {len(y)}"
-            parts.append(f"{n} {share} {'goes' if n == 1 else 'go'} {where}")
-    return ", ".join(parts)
+    ways = {f"{way.side} the chart": way.curves for way in found}
+    if found[0].wholly and not diverged.any():
+        return next(iter(ways)) if len(ways) == 1 else "off the chart"
+    if any("of" in way.side for way in found):  # a path may wander over every edge
+        ways = {"off the chart": np.unique(np.concatenate(list(ways.values())))}
+    counts = {where: int((~diverged[rows]).sum()) for where, rows in ways.items()}
+    share = "more" if diverged.any() else f"of {len(y)}"
+    return ", ".join(
+        f"{f'{n} {share} ' if len(y) > 1 else ''}{'goes' if n == 1 else 'go'} {where}"
+        for where, n in counts.items()
+        if n
+    )
 
 
 def _fraction(values: np.ndarray, scale: Scale) -> np.ndarray:
