@@ -1,7 +1,7 @@
 """Open the course, or work on it. This needs only Python 3.11 or later.
 
     python course.py                  open the course in JupyterLab
-    python course.py start [ARGS]     the same, with options for JupyterLab such as --no-browser
+    python course.py [OPTIONS]        the same, with JupyterLab's options, such as --allow-root
     python course.py test [ARGS]      run the tests and every notebook, or pytest with ARGS
     python course.py vfa ARGS         the vfa command, such as: vfa grade FOLDER --out RESULTS
     python course.py lint             check style and types
@@ -88,6 +88,8 @@ def main(name="start", *args):
     if name in ("-h", "--help"):
         print(__doc__)
         return
+    if name.startswith("-"):
+        name, args = "start", (name, *args)
     needs, steps = plan(name, list(args))
     install(*([] if needs is None else COURSE + PINNED + needs))
     os.environ["PATH"] = f"{BIN}{os.pathsep}{os.environ.get('PATH', '')}"

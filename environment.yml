@@ -4,17 +4,19 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11,<3.14
+  - python>=3.11,<3.15
+  - anywidget>=0.9.13
   - gymnasium>=1.0
-  - ipywidgets>=8.1
+  - ipykernel>=6.17.1
+  - ipywidgets>=7.7.1
   - jupyterlab>=4.2
   - matplotlib-base>=3.9
   - numba>=0.61
   - numpy>=2.0
   - pillow>=10
   - platformdirs>=4
-  - psutil>=6
-  - scipy>=1.13
+  - psutil>=5.9.5
+  - scipy>=1.15
   - threadpoolctl>=3.5
   - tqdm>=4.66
   - pip

@@ -50,3 +50,9 @@ def test_the_site_builds_and_its_equations_render_offline(tmp_path):
         page.evaluate("MathJax.startup.promise")
         assert page.locator("mjx-merror").count() == 0
         assert not re.search(r"\\[a-z]{3}|\$", page.locator("article").inner_text())
+
+        page.goto((tmp_path / "chapters" / "05_control.html").as_uri())
+        film = page.locator("vfa-film").nth(1)
+        film.get_by_label("frame").press("Home")
+        film.get_by_role("button", name="Step").click()
+        assert film.locator("span").inner_text().startswith("2 / ")

@@ -5,15 +5,19 @@ import re
 from urllib.parse import unquote
 
 import nbformat
+import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 from tools.notebooks import CHECKED, MOST_BYTES, UNCHECKED, chapters, texts
 from tools.prose import unsupported
 from vfa_lib.labs import Lab
+from vfa_lib.plots import Band, Level, Line, Lines, Points
 from vfa_lib.plots.raster import Painter, finish
 
 pytestmark = pytest.mark.parametrize("path", chapters(), ids=lambda path: path.name[:2])
 
+AXES = Figure().subplots()
 MACHINE_PATH = re.compile(r"/(?:tmp|home|Users|root|work|var|opt|usr)/|[A-Z]:\\\\\w|site-packages")
 
 
@@ -66,6 +70,38 @@ def test_quoted_numbers_were_computed(path):
     assert not missing, "\n".join(["No checked cell of their section prints:", *missing])
 
 
+def assert_nothing_leaves_unmarked(panel):
+    """Judged from what Matplotlib is given to draw, and the legend's words."""
+    frame, ax = panel.frame(), AXES
+    ax.set(xscale="log" if frame.x.log else "linear", yscale="log" if frame.y.log else "linear")
+    ax.set(xlim=frame.x.limits, ylim=frame.y.limits)
+    legend = [key.text for key in panel.keys_shown()]
+    for mark in panel.marks:
+        is_data = isinstance(mark, Line | Lines | Band | Level | Points) and not mark.scenery
+        if not (is_data and panel.axes) or mark.right:
+            continue
+        panel.but(marks=[mark]).draw_marks(ax, ax, frame)
+        curves = [line.get_xydata() for line in ax.lines if line.get_clip_on()]
+        if isinstance(mark, Lines):
+            curves = [path.vertices for path in ax.collections[0].get_paths()]
+        flags = sum(len(line.get_xdata()) for line in ax.lines if not line.get_clip_on())
+        for artist in [*ax.lines, *ax.collections]:
+            artist.remove()
+        to_axes = ax.transData + ax.transAxes.inverted()
+        leaving = 0
+        for curve in curves:
+            across, up = np.abs(to_axes.transform(curve) - 0.5).T
+            in_view = (across < 0.501) & (up < 0.501)
+            leaving += ((across < 0.499) & (up > 0.501)).any() or (len(up) and not in_view.any())
+        assert flags >= leaving, f"{panel.title}: {mark.label} leaves the axes unmarked"
+        if mark.label and leaving:
+            (text,) = (text for text in legend if text.startswith(f"{mark.label}: "))
+            counts = re.findall(r"(\d+) (?:of \d+|more)", text.removeprefix(mark.label))
+            assert sum(map(int, counts or [len(curves)])) >= leaving, text
+        elif mark.label and not flags:
+            assert not any(re.match(rf"{re.escape(mark.label)}: .*chart", t) for t in legend)
+
+
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_labs_work_at_defaults_and_extremes(path, chapter):
     names = vars(chapter(path.name[:2]))
@@ -82,6 +118,8 @@ def test_labs_work_at_defaults_and_extremes(path, chapter):
                     last_frame = getattr(picture, "frames", [picture])[-1]
                     darkest, _ = finish(painter.paint(last_frame, 1)).convert("L").getextrema()
                     assert darkest < 200, "the picture is blank"
+                for panel in last_frame.panels:
+                    assert_nothing_leaves_unmarked(panel)
             except Exception as error:
                 error.add_note(f"in the lab {name}, at {settings or 'its defaults'}")
                 raise

@@ -94,7 +94,9 @@ def _server(folder: Path) -> Iterator[tuple[str, str, int]]:
                 if server.poll() is not None or time.monotonic() > deadline:
                     raise RuntimeError(f"JupyterLab did not start:\n{log.read_text()}")
                 time.sleep(0.1)
-            url = json.loads(max(folder.glob("jpserver-*.json"), key=os.path.getmtime).read_text())["url"]
+            url = json.loads(max(folder.glob("jpserver-*.json"), key=os.path.getmtime).read_text())[
+                "url"
+            ]
             yield url, token, server.pid
         finally:
             server.terminate()

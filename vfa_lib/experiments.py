@@ -18,6 +18,7 @@ from threadpoolctl import ThreadpoolController
 
 from . import validate
 from .machine.interrupts import cancelled
+from .machine.notice import progress_bar
 from .results import Results
 
 MAX_RUNS = 1_000_000
@@ -105,11 +106,9 @@ def _wait(futures: Sequence[Future[Any]], done: Callable[[], int], n: int, progr
             for future in finished:
                 future.result()
             if bar is None and progress and time.monotonic() - began > QUIET_SECONDS:
-                from tqdm.auto import tqdm  # in a notebook, a widget that leaves nothing behind
-
-                bar = cleanup.enter_context(tqdm(total=n, initial=done(), unit="run", leave=False))
+                bar = cleanup.enter_context(progress_bar(n))
             if bar is not None:
-                bar.update(done() - bar.n)
+                bar(done())
 
 
 def _settings(name: str, values: Any) -> Sequence[Any]:

@@ -1,5 +1,7 @@
 """What chapter 06 says in words."""
 
+import re
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -69,6 +71,18 @@ def test_where_the_star_turns_stable(c):
     assert (values.y[values.x < 0] != 0).sum() == 2
     assert not stable(c.triad(lam=0.92)) and stable(late)
     assert np.median(late[2]["TD(λ)"].y[:, -1]) > 1e5
+
+
+def test_the_run_whose_weights_are_shown_is_a_typical_one(c):
+    _, weights, errors = c.triad(lam=1.0).panels
+    assert (
+        np.median(errors["TD(λ)"].y[:, -1]) > 1e5 and np.abs(weights.marks[0].y[:, -1]).max() > 100
+    )
+
+
+def test_the_legend_counts_every_run_that_leaves_the_chart(c):
+    text = c.two_states(right=0.1)[0].keys_shown()[0].text
+    assert sum(map(int, re.findall(r"(\d+) (?:of 10|more)", text))) == 10
 
 
 def test_runs_follow_the_eigenvalue_only_without_long_traces(c):

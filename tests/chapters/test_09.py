@@ -13,12 +13,16 @@ def late(runs, what):
     return np.mean([getattr(run, what)[-5:] for run in runs])
 
 
-def lab_curves(ch, **settings):
+def lab_curves(ch, name="DQN", **settings):
     """The lab's two panels, once four seeds are in."""
     pictures = (stage for stage in ch.dqn_lab.stages(**settings) if not isinstance(stage, float))
     next(pictures)
     returns, values = next(pictures).panels
-    return returns["DQN"].mean[-5:].mean(), values["DQN: predicted"].mean, values["DQN: achieved"].y
+    return (
+        returns[name].mean[-5:].mean(),
+        values[f"{name}: predicted"].mean,
+        values[f"{name}: achieved"].y,
+    )
 
 
 def test_plain_q_learning_forgets_and_dqn_does_not(ch):
@@ -72,7 +76,7 @@ def test_a_long_target_period_sees_only_30_steps_ahead(ch):
 
 
 def test_a_small_memory_is_far_better_than_none(ch):
-    assert lab_curves(ch, memory=300)[0] > lab_curves(ch, memory=32)[0] + 150
+    assert lab_curves(ch, memory=300)[0] > lab_curves(ch, "DQN without replay", memory=32)[0] + 150
 
 
 def test_a_small_discount_predicts_well_and_plays_badly(ch):

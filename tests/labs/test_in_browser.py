@@ -1,4 +1,4 @@
-"""Labs in real JupyterLab. A control that looks live is live, and its picture is of its settings."""
+"""Labs in real JupyterLab. What looks live is live, and a picture is of its settings."""
 
 import base64
 import io
@@ -6,6 +6,7 @@ import os
 
 import nbformat
 import pytest
+from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_notebook
 from PIL import Image
 from playwright.sync_api import expect
@@ -129,6 +130,18 @@ def test_a_lab_outlives_its_page_its_kernel_and_its_server(jupyter):
         is_asleep(page, "asleep")
 
 
+def test_a_widget_stored_in_the_notebook_is_asleep(jupyter):
+    stored = NotebookClient(notebook(QUICK), store_widget_state=True).execute()
+    path = jupyter.add(stored)
+    with jupyter.open(path) as page:
+        page.evaluate("void jupyterapp.commands.execute('notebook:trust')")
+        page.locator(".jp-Dialog .jp-mod-accept").click()
+        command(page, "docmanager:save")
+        page.reload()
+        shows(page, "at 0.025 5", "asleep")
+        is_asleep(page, "asleep")
+
+
 def test_typing_clicking_and_a_failing_move(jupyter):
     with jupyter.running(notebook(QUICK)) as page:
         for text, then, alpha in [
@@ -241,6 +254,20 @@ numba.njit(lambda: wait_for(0))();
         expect(outputs).to_have_text("")
         command(page, "docmanager:save")
         assert "Compiling to" not in path.read_text("utf-8")
+
+
+def test_a_progress_bar_leaves_nothing_behind(jupyter):
+    sweeping = "import vfa_lib\nvfa_lib.sweep(lambda seed: wait_for('never'), seeds=2);"
+    path = jupyter.add(notebook(sweeping))
+    with jupyter.open(path) as page:
+        page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
+        outputs = page.locator(".jp-OutputArea").last
+        expect(outputs.locator("progress")).to_be_visible()
+        command(page, "notebook:interrupt-kernel")
+        page.wait_for_function(browser.CELLS_HAVE_RUN)
+        expect(outputs.locator("progress")).to_have_count(0)
+        command(page, "docmanager:save")
+        assert "vnd.jupyter.widget" not in path.read_text("utf-8")
 
 
 def test_the_sliders_of_a_chapter_change_their_pictures(jupyter):

@@ -1,4 +1,5 @@
 import asyncio
+import re
 
 import numba
 import pytest
@@ -6,7 +7,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from vfa_lib.experiments import blas
-from vfa_lib.labs import cells, choice, lab, log_slider, slider, source, steps, switch, view
+from vfa_lib.labs import (
+    cells,
+    choice,
+    interrupts,
+    lab,
+    log_slider,
+    slider,
+    source,
+    steps,
+    switch,
+    view,
+)
 from vfa_lib.plots import Level, Panel, animation
 
 
@@ -15,10 +27,10 @@ def titled(title):
 
 
 class Page:
-    """Stands in for a lab's output on the page."""
+    """Stands in for the page: it notes each picture shown, and each output to be saved."""
 
     def __init__(self):
-        self.outputs = []
+        self.shown, self.outputs = [], []
 
     def display(self, data, metadata, raw):
         self.outputs.append(data)
@@ -26,7 +38,7 @@ class Page:
     update = display
 
     def titles(self, kind):
-        return [data["text/plain"] for data in self.outputs if kind in data]
+        return [re.search('alt="(.*?)"', html)[1] for html in self.shown if kind in html]
 
 
 @pytest.fixture
@@ -36,27 +48,28 @@ def opened(monkeypatch):
 
     def open_view(made):
         shown = view.View(made.stages, made.controls, made.slow)
+        shown.widget.observe(lambda change: shown.output.shown.append(change.new["html"]), "shown")
         shown.open()
         return shown
 
     return open_view
 
 
-def act(shown, *moves):
+def act(shown, *moves, run=True):
     """Make moves in quick succession, as the kernel's event loop would, and let the lab finish."""
 
     async def main():
         for move in moves:
-            move()
+            if callable(move):
+                move()
+            else:
+                turn = shown.widget.asked["turn"] + 1
+                shown.widget.asked = {"settings": move, "run": run, "turn": turn}
             await asyncio.sleep(0)
         while shown.job is not None:
             await asyncio.sleep(0.001)
 
     asyncio.run(main())
-
-
-def set_to(shown, name, index):
-    return lambda: setattr(shown.inputs[name], "index", index)
 
 
 def test_sliders_stop_at_round_values():
@@ -84,7 +97,7 @@ def test_a_lab_is_callable_and_lists_its_extremes():
     assert demo()[0].title == "0.5 1 True -"
     assert demo(lam=0.1, extra="+")[0].title == "0.1 1 True +"
     assert demo.extremes == [{"lam": 0}, {"lam": 1}, {"basis": 2}, {"replay": False}]
-    assert demo.controls["lam"].caption("lam") == "λ = 0.5"
+    assert demo.controls["lam"].caption("lam", 1) == "λ = 0.5"
 
 
 def test_a_lab_runs_blas_on_one_thread_and_then_gives_the_others_back():
@@ -107,7 +120,7 @@ def test_a_move_cancels_the_filling_in_of_the_last(opened):
 
     shown = opened(demo)
     assert shown.output.titles("image/png") == ["0 19."]
-    act(shown, set_to(shown, "n", 1), set_to(shown, "n", 2))
+    act(shown, [1], [2])
     sketches = shown.output.titles("image/jpeg")
     assert sketches[0] == "1 0." and "2 0." in sketches and sketches[-1] == "2 19."
     assert (1, 19) not in done
@@ -116,34 +129,53 @@ def test_a_move_cancels_the_filling_in_of_the_last(opened):
 
 def test_an_error_is_shown_and_the_next_move_recovers(opened):
     shown = opened(lab(n=steps([1, 0, 2]))(lambda n: titled(f"{1 / n}")))
-    act(shown, set_to(shown, "n", 1))
-    assert "ZeroDivisionError" in shown.output.outputs[-1]["application/vnd.jupyter.stderr"]
-    act(shown, set_to(shown, "n", 2))
+    act(shown, [1])
+    assert "ZeroDivisionError" in shown.widget.shown["html"]
+    act(shown, [2])
     assert shown.output.titles("image/png")[-1] == "0.5."
 
 
-def test_a_slow_lab_waits_for_its_button_and_can_be_stopped(opened):
+def test_a_typed_value_is_passed_on_and_saved_with_its_picture(opened):
+    demo = lab(a=slider(0, 3, 0.5, 0.7), n=slider(0, 999, 0))(lambda a, n: titled(f"{a!r} {n!r}"))
+    shown = opened(demo)
+    act(shown, [{"value": 2}, {"value": 333}])
+    assert shown.output.outputs[-1]["text/plain"] == "2.0 333."
+    assert "shown at a = 2, n = 333." in shown.output.outputs[-1]["text/html"]
+
+
+def test_a_slow_lab_waits_to_be_run_and_an_interrupt_stops_it(opened):
     @lab(slow=True, double=switch())
     def demo(double):
+        yield titled("begun")
         yield from (0.25, 0.5, 0.75)
         return animation([titled("start"), titled(f"{double}")])
 
     shown = opened(demo)
-    act(shown, lambda: setattr(shown.inputs["double"], "value", True))
-    act(shown, shown.button.click, shown.button.click)
-    assert len(shown.output.outputs) == 1 and shown.bar.value == 0
-    act(shown, shown.button.click)
-    assert shown.output.titles("image/png") == ["Animation. False.", "Animation. True."]
-    assert (shown.bar.value, shown.button.description) == (1, "Run")
+    act(shown, [1], run=False)
+    assert shown.widget.shown["settings"] == [0]
+    act(shown, [1], interrupts.interrupt)
+    assert len(shown.output.outputs) == 1 and not shown.widget.work["whole"]
+    act(shown, [1])
+    assert shown.output.titles("<vfa-film>") == ["Animation. False.", "Animation. True."]
+    assert shown.widget.work == {"turn": 3, "running": 0, "first": 0, "done": 1, "whole": 1}
 
 
 def test_choosing_a_cell_draws_it(opened):
     texts = {("MC", "linear"): "✓", ("TD", "linear"): "✓\nsettled", ("TD", "network"): "✗"}
     table = cells(["MC", "TD"], ["linear", "network"], texts)
     shown = opened(lab(cell=table)(lambda cell: titled(" ".join(cell))))
-    act(shown, shown.inputs["cell"].children[-1].click)
+    act(shown, [2])
     assert shown.output.titles("image/png") == ["MC linear.", "TD network."]
-    assert table.caption("cell").endswith("| MC | **✓** | – |\n| TD | ✓<br>settled | ✗ |")
+    assert "<td>✓<br>settled</td><td><b><u>✗</u></b></td>" in shown.output.outputs[-1]["text/html"]
+
+
+def test_a_users_text_stays_text(opened):
+    controls = {
+        "a": choice(["<x>"], label="<x>"),
+        "b": cells(["<x>"], ["c"], {("<x>", "c"): "<x>"}),
+    }
+    shown = opened(lab(**controls)(lambda a, b: titled('"><x>')))
+    assert "<x>" not in shown.output.outputs[-1]["text/html"]
 
 
 def test_source_shows_compiled_code_without_its_decorator():

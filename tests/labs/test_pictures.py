@@ -1,5 +1,6 @@
 import base64
 import io
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -109,6 +110,35 @@ def test_diverged_seeds_leave_the_top_and_are_counted(ylog, lost):
         pixels(panel.but(marks=[Line(X, [9.9] * 5, color=style.RED, width=4)])), style.RED
     )
     assert drawn.min() <= top.min()
+
+
+@pytest.mark.parametrize(
+    ("mark", "says", "flags"),
+    [
+        (Line(X, X), "", {}),
+        (Line(2 * X, X), "", {}),
+        (Line(X, [0, 2, 6, 9, 9]), "goes above the chart", {"^": [[1.5, 4]]}),
+        (Line(X, [-2, 2, 2, 2, 2]), "goes below the chart", {"v": [[0.5, 0]]}),
+        (Line(X, [1, 1, 1, np.nan, np.nan]), "diverged", {"^": [[2, 4]]}),
+        (Line([2, 6, 6, 2], [2, 2, 9, 9]), "goes off the chart", {">": [[4, 2]]}),
+        (Line(X, 9 * X, scenery=True), "", {}),
+        (Level(-0.01), "below the chart", {"v": [[4, 0]]}),
+        (Level(x=5), "right of the chart", {">": [[4, 4]]}),
+        (Band(X, [2 * X, 2 * X]), "goes above the chart", {"^": [[2, 4]]}),
+        (plots.Points([1, 3], [1, 5]), "1 of 2 goes above the chart", {"^": [[3, 4]]}),
+        (plots.Bars([1, 3], [5, 1]), "1 of 2 goes above the chart", {"^": [[1, 4]]}),
+        (
+            plots.Lines(X, [X, 2 * X, 4 * X, [0, 0, 0, 0, np.inf]]),
+            "1 of 4 diverged, 2 more go above the chart",
+            {"^": [[2, 4], [1, 4], [3, 4]]},
+        ),
+    ],
+)
+def test_what_leaves_the_axes_is_flagged_and_counted(mark, says, flags):
+    ax = boxed(replace(mark, label="m")).draw(Figure().subplots())
+    assert ax.get_legend().texts[0].get_text() == f"m: {says}".removesuffix(": ")
+    drawn = {a.get_marker(): 4 * a.get_xydata() for a in ax.lines if not a.get_clip_on()}
+    assert {marker: at.round(2).tolist() for marker, at in drawn.items()} == flags
 
 
 def test_a_gap_is_not_a_divergence():

@@ -10,6 +10,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+import course
 from tools import refresh
 from tools.notebooks import CHECKED, ROOT, UNCHECKED
 from tools.prose import unsupported
@@ -99,6 +100,14 @@ def test_a_failing_or_oversized_notebook_is_left_alone(tmp_path, monkeypatch, co
     assert path.read_bytes() == before
 
 
+def test_an_option_without_a_command_goes_to_jupyterlab(monkeypatch):
+    started = []
+    monkeypatch.setattr(course, "plan", lambda *words: started.append(words) or sys.exit())
+    with pytest.raises(SystemExit):
+        course.main("--allow-root", "--no-browser")
+    assert started == [("start", ["--allow-root", "--no-browser"])]
+
+
 def test_the_lock_and_the_conda_environment_cover_the_dependencies():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
     needed = project["project"]["dependencies"]
@@ -106,9 +115,9 @@ def test_the_lock_and_the_conda_environment_cover_the_dependencies():
     optional = [line for name, lines in lists.items() if name != "peers" for line in lines]
     lock = (ROOT / "requirements.lock").read_text()
     assert "://" not in lock
-    pins = dict(re.findall(r"(?m)^(\S+)==(\S+)", lock))
+    pins = re.findall(r"(?m)^(\S+)==(\S+)", lock)
     for requirement in map(Requirement, needed + optional):
-        pin = pins.get(canonicalize_name(requirement.name))
-        assert pin and pin in requirement.specifier, f"{requirement}: run `python course.py lock`"
+        versions = [pin for name, pin in pins if name == canonicalize_name(requirement.name)]
+        assert list(requirement.specifier.filter(versions)), f"{requirement}: run `course.py lock`"
     conda = (ROOT / "environment.yml").read_text().replace("-base", "").split()
-    assert [line for line in needed if line not in conda] == []
+    assert [line for line in needed if line not in conda and ";" not in line] == []

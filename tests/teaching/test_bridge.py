@@ -127,6 +127,12 @@ def test_divergence_is_drawn():
     assert panel["TD(λ)"].diverged
 
 
+def test_the_students_sarsa_drives_a_car():
+    film = lab_with("05", "sarsa_update", defined("solutions", "05")["sarsa_update"])()
+    start, end = (frame[1].marks[3].x.mean() for frame in (film.frames[0], film.frames[-1]))
+    assert film.frames[0][1].title.startswith("The car") and start < -0.3 < 0.4 < end
+
+
 def test_misuse_is_named():
     with pytest.raises(ValueError, match="answer must be one of"):
         yours(defined("solutions", "03")["td_limit"])

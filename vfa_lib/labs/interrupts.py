@@ -20,7 +20,7 @@ _lock = threading.RLock()
 
 def listen() -> None:
     """Hear interrupts from now on. Call this from a cell."""
-    shell = get_ipython()
+    shell: Any = get_ipython()
     if hasattr(shell, "kernel") and threading.current_thread() is threading.main_thread():
         shell.events.register("post_run_cell", _after_cell)
         _between_cells()

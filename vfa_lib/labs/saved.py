@@ -4,7 +4,7 @@ import re
 
 from ..plots.raster import Bundle
 
-WAKE = "To use the controls, choose Run → Run All Cells."
+WAKE = "choose Run → Run All Cells."
 # With its kernel gone, JupyterLab would put an error where the widget was.
 STYLE = """<style>
 .jp-OutputArea:has(.vfa-saved) .jp-OutputArea-output.lm-Panel:not(:has(*)) { display: none }
@@ -19,6 +19,7 @@ def output(name: str, tables: list[str], settings: list[str], picture: Bundle | 
     """
     data, metadata = picture or ({"text/html": ""}, {})
     at = f", shown at {', '.join(settings)}" if settings and picture else ""
-    caption = f'<div class="vfa-caption">{"".join(tables)}<p><em>Lab{at}. {WAKE}</em></p></div>'
+    words = f"Lab{at}. To use its controls in Jupyter, {WAKE}"
+    caption = f'<div class="vfa-caption">{"".join(tables)}<p><em>{words}</em></p></div>'
     page = f'{STYLE}<div class="vfa-saved {name}">{caption}{data["text/html"]}</div>'
     return data | {"text/html": page}, metadata

@@ -91,14 +91,15 @@ const KINDS = {
   },
 };
 
-// Only JupyterLab tells of its kernel. Elsewhere a dead one shows as a move that has no answer.
-function isAsleep(model, born) {
+// JupyterLab tells of its kernel. Elsewhere a dead one may only show as a move without an answer.
+function isAsleep(model, el, born) {
   const kernel = model.widget_manager?.kernel;
-  return born && (kernel?.id !== born.id || /start|dead|terminating/.test(kernel.status));
+  const gone = born && (kernel?.id !== born.id || /start|dead|terminating/.test(kernel.status));
+  return gone || el.classList.contains("jupyter-widgets-disconnected");
 }
 
 function render({ model, el }) {
-  const slow = model.get("slow");
+  const [slow, wake] = [model.get("slow"), model.get("wake")];
   const born = model.widget_manager?.kernel;
   let [asleep, complaint, drawn] = [born === null, "", undefined];
 
@@ -108,9 +109,16 @@ function render({ model, el }) {
     model.set("asked", { ...asked, ...changes, turn: asked.turn + 1 });
     model.save_changes();
   };
+  const complain = (text) => {
+    complaint = text;
+    update();
+  };
   const controls = model.get("controls").map((control, i) => {
-    const choose = (setting) => ask({ settings: model.get("asked").settings.with(i, setting), run: !slow });
-    const [element, show] = KINDS[control.kind](control, choose, (text) => update((complaint = text)));
+    const choose = (setting) => {
+      const settings = model.get("asked").settings.map((old, j) => (j === i ? setting : old));
+      ask({ settings, run: !slow });
+    };
+    const [element, show] = KINDS[control.kind](control, choose, complain);
     element.className = `vfa-${control.kind}`;
     return { element, show };
   });
@@ -131,9 +139,9 @@ function render({ model, el }) {
     const settings = (asleep && shown.settings) || asked.settings;
     const matches = JSON.stringify(shown.settings) === JSON.stringify(settings);
     const [state, text] = [
-      [asleep, "asleep", model.get("wake") + (work.whole ? "" : " This run was not finished.")],
-      [offline, "offline", "Jupyter is not answering. If it has stopped, start it and run the cells."],
-      [running && !heard, "waiting", "Out of date: waiting for the kernel."],
+      [asleep, "asleep", `This lab is asleep${work.whole ? "" : ", with its run unfinished"}. To wake it, ${wake}`],
+      [offline, "offline", `Jupyter is not answering. If it has stopped, start it and ${wake}`],
+      [running && !heard, "waiting", `Out of date: waiting for the kernel. If no cell is running, ${wake}`],
       [running && !matches, "waiting", shown.settings ? "Out of date: working…" : "Working…"],
       [running, "running", slow ? "Running…" : ""],
       [!matches, "stale", `Out of date. ${slow ? "Press Run." : "Move a control to redraw."}`],
@@ -162,14 +170,22 @@ function render({ model, el }) {
     picture.dataset.settings = JSON.stringify(settings);
   }
 
-  const watch = () => update((asleep ||= isAsleep(model, born)));
+  const watch = () => {
+    asleep ||= isAsleep(model, el, born);
+    update();
+  };
   const signals = [born?.statusChanged, born?.connectionStatusChanged, born?.disposed];
-  const later = () => (watch(), setTimeout(watch));
+  // A signal may come just before the widget manager hears of the change, or just after.
+  const later = () => {
+    watch();
+    setTimeout(watch);
+  };
   for (const signal of signals) signal?.connect(later);
   for (const key of ["asked", "shown", "work"]) model.on(`change:${key}`, update);
+  model.on("comm_live_update", later);
   keepKeys(fields);
   el.append(lab);
-  watch();
+  later();
   return () => signals.forEach((signal) => signal?.disconnect(later));
 }
 

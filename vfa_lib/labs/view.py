@@ -39,7 +39,7 @@ class Widget(AnyWidget):
     _css = files(__package__).joinpath("view.css").read_text("utf-8")
 
     name = traitlets.Unicode().tag(sync=True)
-    wake = traitlets.Unicode(f"This lab is asleep. {saved.WAKE}").tag(sync=True)
+    wake = traitlets.Unicode(saved.WAKE).tag(sync=True)
     slow = traitlets.Bool().tag(sync=True)
     controls: Any = traitlets.List().tag(sync=True)
     # From the page: the controls' `settings`, whether to `run` them, and a count, `turn`.

@@ -1,5 +1,6 @@
 """Where curves leave their axes: a triangle on the edge, and words for the legend."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +9,8 @@ from matplotlib.lines import Line2D
 
 from .frame import Scale
 
-MARKERS = {"above": "^", "below": "v", "left of": "<", "right of": ">"}
-HAIR = 0.005  # of an axis: a curve that is no further out is still seen, on the edge
+MARKERS = {"left of": "<", "right of": ">", "below": "v", "above": "^"}
+HAIR = 1e-6  # of an axis: rounding may put a point on the edge this far outside
 
 
 class Exit(NamedTuple):
@@ -17,14 +18,13 @@ class Exit(NamedTuple):
 
     side: str
     curves: np.ndarray  # their row numbers
-    x: np.ndarray  # where each last does so, as fractions of the axes
-    y: np.ndarray
+    at: np.ndarray  # where each last does so: (x, y) as fractions of the axes
     wholly: bool  # nothing of the mark is in view
 
     def draw(self, ax: Axes, color: str) -> None:
-        look = {"marker": MARKERS[self.side], "linestyle": "none", "color": color}
-        flags = Line2D(self.x, self.y, transform=ax.transAxes, clip_on=False, zorder=3)
-        ax.add_artist(flags).update(look)
+        flags = Line2D(*self.at.T, marker=MARKERS[self.side], linestyle="none", color=color)
+        flags.set(transform=ax.transAxes, clip_on=False, zorder=3)
+        ax.add_artist(flags)
 
 
 def lost_tail(y: np.ndarray) -> np.ndarray:
@@ -44,23 +44,25 @@ def escaped(y: np.ndarray, limits: tuple[float, float], log: bool) -> np.ndarray
 
 
 def exits(x: np.ndarray, y: np.ndarray, across: Scale, up: Scale) -> list[Exit]:
-    """Find where the rows of `y`, of shape (curves, points), are outside the axes."""
+    """Find where the rows of `y`, of shape (curves, points), leave the axes."""
     u, v = np.broadcast_arrays(_fraction(x, across), _fraction(escaped(y, up.limits, up.log), up))
-    known = ~np.isnan(v)
-    left, right = known & (u < -HAIR), known & (u > 1 + HAIR)
     u = np.where(np.isnan(u), np.roll(u, 1, axis=1), u)  # a path that diverged lost its x too
-    between = np.abs(u - 0.5) <= 0.5 + HAIR
-    wholly = not (between & (np.abs(v - 0.5) <= 0.5 + HAIR)).any()
-    sides = [between & (v > 1 + HAIR), between & (v < -HAIR), left, right]
-    if x.ndim == 1 and (np.diff(x) > 0).all() and between.any():
-        del sides[2:]  # limits on a graph's x only choose the stretch to look at
-    found = []
-    for side, outside in zip(MARKERS, sides, strict=False):
-        rows = np.flatnonzero(outside.any(axis=1))
-        if len(rows):
-            at = np.clip([_crossing(u[i], v[i], outside[i], side) for i in rows], 0, 1)
-            found.append(Exit(side, rows, at[:, 0], at[:, 1], wholly))
-    return found
+    known: np.ndarray = ~np.isnan(u + v)
+    beside = np.abs(u - 0.5) > 0.5 + HAIR
+    if x.ndim == 1 and (np.diff(x) > 0).all() and not beside.all():
+        known &= ~beside  # limits on a graph's x only choose the stretch to look at
+    outside = known & (beside | (np.abs(v - 0.5) > 0.5 + HAIR))
+    flags: dict[str, dict[int, np.ndarray]] = {side: {} for side in MARKERS}
+    for row in np.flatnonzero(outside.any(axis=1)):
+        points = np.c_[u[row], v[row]][known[row]]
+        for side, at in _crossings(points, outside[row, known[row]]):
+            flags[side][int(row)] = at
+    wholly = bool((outside == known).all())
+    return [
+        Exit(side, np.array(list(rows)), np.array(list(rows.values())), wholly)
+        for side, rows in flags.items()
+        if rows
+    ]
 
 
 def remark(found: list[Exit], y: np.ndarray) -> str:
@@ -89,15 +91,17 @@ def _fraction(values: np.ndarray, scale: Scale) -> np.ndarray:
         return np.clip((values - ends[0]) / (ends[1] - ends[0]), -1e3, 1e3)
 
 
-def _crossing(u: np.ndarray, v: np.ndarray, outside: np.ndarray, side: str) -> np.ndarray:
-    """The point where a curve last goes out over an edge, or else where it first comes in."""
-    points = np.c_[u, v]
-    seen = np.flatnonzero(~np.isnan(u + v))
-    points, outside = points[seen], outside[seen]
-    changes = np.flatnonzero(np.diff(outside))
-    if not len(changes):
-        return points[len(points) // 2]
-    leaving = changes[outside[changes + 1]]
-    a, b = points[leaving[-1] if len(leaving) else changes[0] :][:2]
-    axis, edge = int(side in ("above", "below")), float(side in ("above", "right of"))
-    return a + (b - a) * np.clip((edge - a[axis]) / (b[axis] - a[axis] or 1.0), 0, 1)
+def _crossings(points: np.ndarray, outside: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+    """Yield each side over which a curve passes, and the last place where it does."""
+    steps = np.flatnonzero(np.diff(outside))
+    near, far = points[steps + outside[steps]], points[steps + ~outside[steps]]
+    if not len(steps):  # it is never in view
+        far = points[[len(points) // 2]]
+        near = far.clip(0, 1)
+    with np.errstate(all="ignore"):
+        share = np.where(far == far.clip(0, 1), np.inf, (far.clip(0, 1) - near) / (far - near))
+    axis = share.argmin(axis=1)
+    sides = 2 * axis + (far[np.arange(len(far)), axis] > 1)
+    for side, i in {side: i for i, side in enumerate(sides.tolist())}.items():
+        at = near[i] + (far[i] - near[i]) * share[i].min().clip(0, 1)
+        yield list(MARKERS)[side], at.clip(0, 1)

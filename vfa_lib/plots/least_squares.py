@@ -146,7 +146,7 @@ def pendulum_policy(title: str, fit: QFit, data: Transitions, **options: Any) ->
         Points([], [], marker="s", color="#6bacd1", label="push left"),
         Points([], [], marker="s", color="#eeeeee", label="wait"),
         Points([], [], marker="s", color="#e48066", label="push right"),
-        Points(seen[:, 0], seen[:, 1], size=2, color=INK, label="some of the data"),
+        Points(seen[:, 0], seen[:, 1], size=2, color=INK, label="some of the data", scenery=True),
         xlabel="angle",
         ylabel="spin",
         xlim=(angles[0], angles[-1]),

@@ -63,8 +63,11 @@ class Yours:
 
     def driving(
         self, problem: vfa.Problem, x: Any, *, alpha: float, epsilon: float, episodes: int
-    ) -> Iterator[plots.Panel]:
-        """Steps in each episode, for Sarsa on tile features. Your curve grows as it learns."""
+    ) -> Iterator[plots.Picture]:
+        """Steps in each episode, for Sarsa on tile features. Your curve grows as it learns.
+
+        The last picture is a film of the mountain car under the first run's greedy policy.
+        """
         x = as_features(x, "driving")
         if not (ROUTES[self.name].loop is acting and problem.time_limit and x.n_active * x.n_dims):
             raise ValueError("driving needs sarsa_update, a time limit, and continuous tiles.")
@@ -89,6 +92,12 @@ class Yours:
                     lost = None if np.abs(w).max() <= DIVERGED else int(lengths.sum())
                     mine[seed] = replace(run, w=w, lengths=lengths, diverged_at=lost)
             yield plots.episode_curves(title, runs, **axes)
+        if not mine[0].diverged:
+            policy = mine[0].q_hat.greedy(mine[0].w.ravel())
+            drive = vfa.sample(problem.with_time_limit(300), episodes=1, policy=policy)
+            film = plots.driving({"The car that your update trained": drive}, steps_per_frame=5)
+            curves = plots.episode_curves(title, runs, **axes)
+            yield plots.animation([curves, *frame.panels] for frame in film.frames)
 
     def _repeat(self, run: vfa.Run, x: np.ndarray, data: vfa.Transitions, rates: Any) -> vfa.Run:
         """What the student's function makes of the data behind one of the library's runs."""
@@ -124,7 +133,6 @@ def yours(answer: Any) -> Yours:
     elif "print" in getattr(getattr(answer, "__code__", None), "co_names", ()):
         reason = "prints"
     else:
-        print(f"Compiling your {name}, which takes a few seconds.", flush=True)
         if fast := compiled(answer, route):
             return Yours(name, fast)
         reason = (

@@ -4,10 +4,8 @@ The function is an argument of known type, so editing it does not recompile the 
 """
 
 import functools
-import io
 import warnings
 from collections.abc import Callable
-from contextlib import redirect_stderr
 from typing import Any, NamedTuple
 
 import numba
@@ -139,9 +137,7 @@ def compiled(update: Update, route: Route) -> Callable[..., Any] | None:
 @functools.cache
 def _machine_code(route: Route, argument_types: tuple[Any, ...]) -> Any:
     signature = (types.FunctionType(route.signature), *argument_types)
-    # The library's notice would promise that this is kept for next time.
-    with redirect_stderr(io.StringIO()):
-        return numba.njit([signature], **OPTIONS)(route.loop)
+    return numba.njit([signature], **OPTIONS)(route.loop)
 
 
 @overload(reversed, strict=False)
