@@ -104,7 +104,9 @@ def _server(folder: Path) -> Iterator[tuple[str, str, int]]:
 
 def command(page: Page, name: str) -> None:
     """Give JupyterLab a command, as its menus do, and wait until it is done."""
-    page.evaluate("name => jupyterapp.commands.execute(name).then(() => {})", name)
+    start = "name => { window.done = false; jupyterapp.commands.execute(name).then(() => done = true) }"
+    page.evaluate(start, name)
+    page.wait_for_function("done")
 
 
 def run_all(page: Page) -> None:

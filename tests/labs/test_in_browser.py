@@ -7,6 +7,7 @@ import os
 import nbformat
 import pytest
 from nbclient import NotebookClient
+from nbformat.sign import NotebookNotary
 from nbformat.v4 import new_code_cell, new_notebook
 from PIL import Image
 from playwright.sync_api import expect
@@ -132,12 +133,8 @@ def test_a_lab_outlives_its_page_its_kernel_and_its_server(jupyter):
 
 def test_a_widget_stored_in_the_notebook_is_asleep(jupyter):
     stored = NotebookClient(notebook(QUICK), store_widget_state=True).execute()
-    path = jupyter.add(stored)
-    with jupyter.open(path) as page:
-        page.evaluate("void jupyterapp.commands.execute('notebook:trust')")
-        page.locator(".jp-Dialog .jp-mod-accept").click()
-        command(page, "docmanager:save")
-        page.reload()
+    NotebookNotary(data_dir=str(jupyter.folder)).sign(stored)
+    with jupyter.open(jupyter.add(stored)) as page:
         shows(page, "at 0.025 5", "asleep")
         is_asleep(page, "asleep")
 

@@ -1,7 +1,7 @@
 """Where curves leave their axes: a triangle on the edge, and words for the legend."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -47,8 +47,7 @@ def exits(x: np.ndarray, y: np.ndarray, across: Scale, up: Scale) -> list[Exit]:
     """Find where the rows of `y`, of shape (curves, points), leave the axes."""
     u, v = np.broadcast_arrays(_fraction(x, across), _fraction(escaped(y, up.limits, up.log), up))
     u = np.where(np.isnan(u), np.roll(u, 1, axis=1), u)  # a path that diverged lost its x too
-    known: np.ndarray = ~np.isnan(u + v)
-    beside = np.abs(u - 0.5) > 0.5 + HAIR
+    known, beside = ~np.isnan(u + v), np.abs(u - 0.5) > 0.5 + HAIR
     if x.ndim == 1 and (np.diff(x) > 0).all() and not beside.all():
         known &= ~beside  # limits on a graph's x only choose the stretch to look at
     outside = known & (beside | (np.abs(v - 0.5) > 0.5 + HAIR))
@@ -67,7 +66,7 @@ def exits(x: np.ndarray, y: np.ndarray, across: Scale, up: Scale) -> list[Exit]:
 
 def remark(found: list[Exit], y: np.ndarray) -> str:
     """Say which rows of `y` leave the chart. Those that diverged have been counted already."""
-    diverged = lost_tail(y).any(axis=1)
+    diverged: Any = lost_tail(y).any(axis=1)
     ways = {f"{way.side} the chart": way.curves for way in found}
     if found[0].wholly and not diverged.any():
         return next(iter(ways)) if len(ways) == 1 else "off the chart"
