@@ -6,11 +6,15 @@ channels:
 dependencies:
   - python>=3.11,<3.15
   - anywidget>=0.9.13
+  - chardet>=7.0
   - gymnasium>=1.0
   - ipykernel>=6.17.1
   - ipywidgets>=7.7.1
   - jupyterlab>=4.2
+  - latex2mathml>=3.77
+  - markdown-it-py>=3.0
   - matplotlib-base>=3.9
+  - mdit-py-plugins>=0.4.1
   - numba>=0.61
   - numpy>=2.0
   - pillow>=10

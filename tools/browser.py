@@ -104,7 +104,7 @@ def _server(folder: Path) -> Iterator[tuple[str, str, int]]:
 
 def command(page: Page, name: str) -> None:
     """Give JupyterLab a command, as its menus do, and wait until it is done."""
-    start = "name => { window.done = false; jupyterapp.commands.execute(name).then(() => done = true) }"
+    start = "name => { done = false; jupyterapp.commands.execute(name).then(() => done = true) }"
     page.evaluate(start, name)
     page.wait_for_function("done")
 

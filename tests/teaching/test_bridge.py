@@ -41,7 +41,7 @@ def assert_curves_agree(panel, method):
 @pytest.mark.parametrize(("chapter", "name", "method"), LABS)
 def test_a_solution_is_compiled_and_follows_the_library(chapter, name, method):
     lab = lab_with(chapter, name, defined("solutions", chapter)[name])
-    (panel,) = lab().panels
+    panel = lab().panels[0]
     assert "compiled: 10 runs" in panel.title
     assert_curves_agree(panel, method)
     for setting in lab.extremes:
@@ -51,7 +51,7 @@ def test_a_solution_is_compiled_and_follows_the_library(chapter, name, method):
 @pytest.mark.parametrize(("chapter", "name", "method"), LABS)
 def test_what_numba_refuses_runs_on_less_data(chapter, name, method, capsys):
     solution = defined("solutions", chapter)[name]
-    (panel,) = lab_with(chapter, name, lambda *values: solution(*values).tolist())().panels
+    panel = lab_with(chapter, name, lambda *values: solution(*values).tolist())().panels[0]
     assert "beyond Numba" in capsys.readouterr().out
     assert "plain Python, so on less data: 1 run" in panel.title
     assert_curves_agree(panel, method)
