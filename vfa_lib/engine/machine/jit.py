@@ -26,7 +26,7 @@ from numba.extending import (
     typeof_impl,
 )
 
-from . import cache
+from . import cache, notice
 
 F = TypeVar("F", bound=Callable[..., Any])
 C = TypeVar("C", bound=type)
@@ -187,3 +187,6 @@ def _machine_code(function: Callable[..., Any], args: tuple[Any, ...]) -> Callab
     if USERS in str(signature):
         return numba.njit(**options)(function).compile(signature)
     return cache.machine_code(function, signature, options)
+
+
+notice.listen()
