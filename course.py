@@ -62,7 +62,7 @@ def install(*needs):
 
 def plan(name, args):
     """Return what a command needs installed, and the modules that it runs, with their arguments."""
-    test, cli = ["--group", "test"], "vfa_command"
+    test, cli = ["--group", "test"], "vfa_lib.teaching.cli"
     everything = ["-n", "auto", "tests", *(name for name in NOTEBOOKS if (ROOT / name).exists())]
     plans = {
         "start": ([], [[cli, "lab", str(ROOT), "--", *args]]),

@@ -5,8 +5,7 @@ import functools
 import matplotlib
 import pytest
 
-from tools.notebooks import find
-from vfa_lib.teaching.precompile import run_notebook
+from tools.notebooks import find, run_notebook
 
 matplotlib.use("agg")
 

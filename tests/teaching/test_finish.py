@@ -16,7 +16,7 @@ from tests.teaching.classroom import (
     save,
     zipped,
 )
-from vfa_command import main
+from vfa_lib.teaching.cli import main
 from vfa_lib.teaching.grading.classlist import ClassList
 from vfa_lib.teaching.grading.gradebook import filled
 

@@ -24,7 +24,7 @@ from tests.teaching.classroom import (
     notebook,
     save,
 )
-from vfa_command import main
+from vfa_lib.teaching.cli import main
 from vfa_lib.teaching.grading import supervisor
 from vfa_lib.teaching.kinds import PRACTICE_SEED, Checked
 from vfa_lib.teaching.sets import exercises

@@ -15,7 +15,7 @@ import psutil
 import pytest
 
 from tests.teaching.classroom import NAME, ROOT, contents, grades, save
-from vfa_command import main
+from vfa_lib.teaching.cli import main
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +26,7 @@ def site(tmp_path_factory):
     for name in "vfa_lib", "chapters", "exercises", "solutions":
         if (ROOT / name).is_dir():
             shutil.copytree(ROOT / name, checkout / name)
-    for name in "pyproject.toml", "README.md", "LICENSE", "vfa_command.py":
+    for name in "pyproject.toml", "README.md", "LICENSE":
         shutil.copy(ROOT / name, checkout)
     save(checkout / "chapters" / "99_extra.ipynb", b"{}")
     save(checkout / "exercises" / ".ipynb_checkpoints" / "old-checkpoint.ipynb", b"{}")
@@ -79,7 +79,7 @@ def test_an_instructor_needs_no_checkout(site, tmp_path):
 
 
 def test_help_loads_nothing_heavy():
-    script = "import sys, vfa_command; print({'numpy', 'numba'} & set(sys.modules))"
+    script = "import sys, vfa_lib.teaching.cli; print({'numpy', 'numba'} & set(sys.modules))"
     run = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
     assert run.stdout.strip() == "set()", run.stderr
 
@@ -123,29 +123,3 @@ def test_lab_asks_for_a_token_and_leaves_nothing_running(tmp_path):
     finally:
         if lab.poll() is None:
             lab.terminate()
-
-
-def test_compiling_ahead_runs_each_chapter_and_its_labs_once(tmp_path, monkeypatch):
-    import nbformat
-
-    from vfa_lib.teaching import precompile as ahead
-
-    log = tmp_path / "log"
-    code = f"""
-from vfa_lib.labs import lab, steps
-from vfa_lib.plots import Panel
-
-@lab(n=steps([1, 2, 3], 2))
-def experiment(n):
-    with open({str(log)!r}, "a") as file:
-        file.write(str(n))
-    return Panel("A picture")
-"""
-    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
-    nbformat.write(notebook, tmp_path / "00_only.ipynb")
-    monkeypatch.setattr(ahead, "course_folder", lambda name: tmp_path)
-    monkeypatch.setattr(ahead, "cache_folder", lambda: tmp_path)
-    monkeypatch.setattr(ahead.psutil.Process, "nice", lambda *args: None)
-    monkeypatch.setenv("TQDM_DISABLE", "")
-    assert [list(ahead.precompile()) for _ in range(2)] == [["00_only"], []]
-    assert log.read_text() == "213"

@@ -12,7 +12,7 @@ from PIL import Image
 
 from tests.teaching.classroom import ROOT, code, grades, save, text
 from tools.browser import QUIET, chromium
-from vfa_command import main
+from vfa_lib.teaching.cli import main
 from vfa_lib.teaching.generate import annotate
 from vfa_lib.teaching.grading.render import markdown
 from vfa_lib.teaching.sets import chapters

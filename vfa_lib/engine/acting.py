@@ -53,7 +53,9 @@ class Player(NamedTuple):
         run.epsilon = self.terms.epsilon.at(run.steps)
         return epsilon_greedy(view(q, n), run.epsilon, u)
 
-    def learn(self, k: int, s: int, a: int, reward: float, s_next: int, a_next: int, end: int) -> Any:
+    def learn(
+        self, k: int, s: int, a: int, reward: float, s_next: int, a_next: int, end: int
+    ) -> Any:
         """Take in a step. Say what the run does next, and if it needs a longer tape or log."""
         agent, terms, tape = self.agent, self.terms, tape_of(self.tapes, k)
         run = agent.runs[np.uint64(k)]
@@ -115,7 +117,9 @@ class Moves(NamedTuple):
 def first_moves(n: int, blank: Any) -> Moves:
     """Those of n runs that have yet to begin, whose states are like `blank`."""
     (row, end, next_row, next_action), (reward, u) = np.zeros((4, n), np.int64), np.zeros((2, n))
-    return Moves(np.array([blank] * n), row, np.full(n, BEGIN), reward, end, next_row, next_action, u)
+    return Moves(
+        np.array([blank] * n), row, np.full(n, BEGIN), reward, end, next_row, next_action, u
+    )
 
 
 @jit
@@ -185,7 +189,9 @@ def _choose(player: Player, k: int, s: int, u: float) -> int:
 
 
 @jit
-def _learn(player: Player, k: int, s: int, a: int, r: float, s_next: int, a_next: int, end: int) -> Any:
+def _learn(
+    player: Player, k: int, s: int, a: int, r: float, s_next: int, a_next: int, end: int
+) -> Any:
     return player.learn(k, s, a, r, s_next, a_next, end)
 
 

@@ -86,7 +86,10 @@ def begin(agent: Agent, k: int, tape: Any, acts: bool) -> None:
         store(memory, size - len(agent.afresh) + j, load(agent.afresh, j))
         short_loop()
     if agent.window:
-        s, a = np.int64(tape.next_state[run.end]), np.int64(tape.next_action[run.end]) if acts else 0
+        s, a = (
+            np.int64(tape.next_state[run.end]),
+            np.int64(tape.next_action[run.end]) if acts else 0,
+        )
         rest = estimate(agent.q_hat, memory, agent.lazy, run, s, a)
         agent.rule.look_back(agent, k, tape, run.i, run.t, rest)
 

@@ -6,7 +6,6 @@ A rule is tried four ways, from the quickest to the most general: see `Way`.
 import enum
 import functools
 import hashlib
-import itertools
 import threading
 from collections import namedtuple
 from typing import Any
@@ -27,7 +26,7 @@ from . import as_arrays, as_vectors
 from .agent import chances
 from .functions import compilable, fingerprint
 from .lazy import Lazy
-from .machine.jit import INLINE, USERS, PlainPython, is_ours
+from .machine.jit import INLINE, USERS, PlainPython
 from .machine.kinds import define, kind
 from .machine.pointers import at, counter, view
 from .rules import Rule, RuleError
@@ -81,7 +80,7 @@ OPTIONS = {False: INLINE, True: INLINE | {"_nrt": True}}  # by whether it makes 
 
 _calls: dict[Any, Any] = {}
 _classes: dict[str, type] = {}
-_serial, _lock = itertools.count(), threading.Lock()
+_lock = threading.Lock()
 
 
 class Caller:
@@ -97,17 +96,14 @@ def caller(rule: Rule, way: Way) -> Any:
     outside = functions | {f"given_{name}": value for name, value in rule.constants.items()}
     if way is Way.PYTHON:
         return _made(PlainPython, source, _tools(way, rule.acts, rule.linear) | outside)()
-    ours = not rule.constants and all(is_ours(f) for f in functions.values() if f)
-    named = [f"{f.__module__}.{f.__qualname__}" for f in functions.values() if f]
-    used = tuple(named if ours else map(fingerprint, outside.values()))
-    key = source, way.name, rule.acts, rule.linear, used
+    key = source, way.name, rule.acts, rule.linear, tuple(map(fingerprint, outside.values()))
     with _lock:
         if key not in _calls:
             names = {name: compilable(value) for name, value in outside.items()}
             cls = _made(Caller, source, _tools(way, rule.acts, rule.linear) | names)
-            digest = hashlib.sha256(ascii(key).encode()).hexdigest()[:16]
-            cls.allocates = way is Way.ARRAYS
-            cls.name = digest if ours else f"{USERS}{next(_serial)}"
+            cls.allocates, text = way is Way.ARRAYS, ascii(key)
+            digest = hashlib.sha256(text.encode()).hexdigest()[:16]
+            cls.name = f"{USERS}{len(_classes)}" if USERS in text else digest
             _calls[key], _classes[cls.name] = cls(), cls
         return _calls[key]
 
@@ -206,7 +202,7 @@ def _compiled_nothing_new(result: Any, w: Any, rule: Any) -> Any:
     return None
 
 
-# Compiled code knows a Caller by its name alone. So the library's own can be kept on disk.
+# Compiled code knows a Caller by its name alone. So it can be kept on disk, even a user's.
 
 
 class _CallerType(types.Type):

@@ -10,8 +10,9 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.extending import overload
 
-from .machine.jit import guarded
+from .machine.jit import USERS, guarded, is_ours
 
 KNOWN_TO_NUMBA = ("builtins", "math", "numba", "numpy", "operator", "random", "scipy")
 
@@ -35,7 +36,10 @@ def rebound(code: types.CodeType) -> dict[str, int]:
 
 
 def fingerprint(value: Any, callers: tuple[Any, ...] = ()) -> Any:
-    """All that compiled code would freeze of `value`. While this is the same, so is that code."""
+    """All that compiled code would freeze of `value`. While this is the same, so is that code.
+
+    It reads the same in every process, unless USERS is in it.
+    """
     value = getattr(value, "py_func", value)
     if _is_plain_function(value):
         if value in callers:
@@ -44,18 +48,31 @@ def fingerprint(value: Any, callers: tuple[Any, ...] = ()) -> Any:
         for name, each in _outside(value).items():
             if inspect.ismodule(each):  # as in settings.LAM
                 found = (vars(each).get(attribute) for attribute in _names(value.__code__))
-                each = (each, *(x for x in found if isinstance(x, Number | np.ndarray)))
+                each = (each.__name__, *(x for x in found if isinstance(x, Number | np.ndarray)))
+                each += (USERS,) * (each[0].split(".")[0] not in KNOWN_TO_NUMBA)
             try:
                 used.append((name, fingerprint(each, (*callers, value))))
             except TypeError:
                 raise NotCompilable(f"{name} is a {type(each).__name__}") from None
-        return value.__code__, tuple(used), repr(value.__defaults__)
-    if isinstance(value, np.ndarray):
-        return value.dtype, value.shape, hash(value.tobytes())
+        return _meaning(value.__code__), tuple(used), fingerprint(value.__defaults__)
     if isinstance(value, tuple):
-        return type(value), *(fingerprint(each, callers) for each in value)
-    hash(value)
-    return type(value), value
+        named = () if type(value) is tuple else (USERS, type(value))
+        return *named, *(fingerprint(each, callers) for each in value)
+    if value is None or isinstance(value, Number | str):
+        return repr(value)
+    if isinstance(value, np.ndarray):
+        return USERS, value.dtype, value.shape, hash(value.tobytes())
+    if isinstance(value, type) and is_ours(value):
+        return value.__module__, value.__qualname__
+    return USERS, hash(value), value
+
+
+@functools.lru_cache(maxsize=256)
+def _meaning(code: types.CodeType) -> str:
+    """What a function does, whatever its name and place."""
+    parts = [_meaning(c) if isinstance(c, types.CodeType) else c for c in code.co_consts]
+    names = code.co_names, code.co_varnames, code.co_freevars
+    return ascii((code.co_code, parts, names, code.co_argcount, code.co_kwonlyargcount))
 
 
 def compilable(value: Any) -> Any:
@@ -108,3 +125,14 @@ def _names(code: types.CodeType, *kinds: str) -> list[str]:
     names = [each.argval for each in dis.get_instructions(code) if each.opname in kinds]
     inner = (each for each in code.co_consts if isinstance(each, types.CodeType))
     return names + [name for each in inner for name in _names(each, *kinds)]
+
+
+@overload(reversed, strict=False, jit_options={"forceinline": True})
+def _reversed(items: Any) -> Any:
+    """Numba has no `reversed`, and nearly everyone writes returns with it."""
+    if isinstance(items, numba.types.RangeType):
+        return lambda items: range(
+            items.start + (len(items) - 1) * items.step, items.start - items.step, -items.step
+        )
+    listed = isinstance(items, numba.types.List | numba.types.Array)
+    return (lambda items: items[::-1]) if listed else None

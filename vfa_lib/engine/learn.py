@@ -160,7 +160,9 @@ def _learn(job: Job, way: Way, datasets: list[Data], times: dict[int, np.ndarray
             load(k)
         if not sources:
             break
-        group.pace.repeat(lambda turns: group.attempt(take_turns, group.agent, given, episodic, turns))
+        group.pace.repeat(
+            lambda turns: group.attempt(take_turns, group.agent, given, episodic, turns)
+        )
     last_states = [block.steps.state[-1] for block in held.values()]
     return [
         Run(x=x, unit=data.unit, **fields)

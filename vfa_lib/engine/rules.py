@@ -17,8 +17,11 @@ from ..approximators.features import as_features
 from . import supplies
 from .functions import rebound
 from .kept import Kept, vector
+from .machine.cache import PACKAGE
+from .machine.jit import is_ours
 from .schedules import Schedule, as_schedule
 
+LIBRARIES = (str(PACKAGE), *np.__path__, "<the call")
 HINTS = {
     "gamma": "γ is `discount`, which is 0 at a termination.",
     "terminal": "`discount` is 0 at a termination, and `last` is true at any episode's end.",
@@ -82,20 +85,26 @@ class Rule:
         """Whether it needs each episode's steps in order."""
         return self.looks_ahead or any(kept.per_episode for kept in self.kept.values())
 
+    @property
+    def is_ours(self) -> bool:
+        """Whether all its code is the library's."""
+        return not self.constants and all(is_ours(each) for each in (self.function, self.G) if each)
+
     def blame(self, error: Exception) -> Exception:
         """`error` as a short message at the rule's line, if that is where it came from."""
         codes = {each.__code__ for each in (self.function, self.G) if each}
         frames = [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)]
         if not (own := [frame for frame in frames if frame[0] in codes]):
             return error
-        file = own[-1][0].co_filename
-        code, line = [
-            frame for frame in frames[frames.index(own[-1]) :] if frame[0].co_filename == file
-        ][-1]
+        inside = frames[frames.index(own[0]) :]
+        users = [frame for frame in inside if not frame[0].co_filename.startswith(LIBRARIES)]
+        if not users:
+            return error
+        code, line = users[-1]
         message = f"{type(error).__name__}: {error}"
         if "read-only" in message:
             message = "an array that you gave cannot be changed. To change one, give vfa.vector(…)."
-        return RuleError(code.co_name, file, line, message)
+        return RuleError(code.co_name, code.co_filename, line, message)
 
     def _supplied(self) -> dict[str, str]:
         step = supplies.CONTROL if self.acts else supplies.PREDICTION

@@ -1,7 +1,5 @@
 """Running a rule many times: in groups, on all cores, the quickest way that gives NumPy's answer."""
 
-import contextlib
-import io
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -16,7 +14,7 @@ from .divergence import as_limit
 from .functions import reason
 from .group import Group, Retry
 from .machine.interrupts import cancelled
-from .machine.jit import is_compiling, is_ours
+from .machine.jit import is_compiling
 from .rules import Rule
 from .sweep import cores, sweep
 from .tape import COLUMNS, Tapes
@@ -48,9 +46,11 @@ class Job:
         for way in self._ways():
             try:
                 results = self._in_groups(work, way, items, alone or way is Way.PYTHON)
+                if way is Way.ARRAYS and not self.rule.is_ours:
+                    self._try_shapes()
             except Retry as retry:
                 refusal = retry.__cause__
-                if way is Way.ARRAYS and is_ours(self.rule.function) and not self.rule.G:
+                if way is Way.ARRAYS and self.rule.is_ours:
                     raise refusal from None  # the fault is in the problem, or in the features
             except Exception as error:
                 if (blamed := self.rule.blame(error)) is error:
@@ -78,8 +78,6 @@ class Job:
         most = 1 if alone else max(1, min(TURNS, CACHE // size))
         n = min(len(items), -(-len(items) // (most * threads)) * threads)
         groups = [items[len(items) * j // n : len(items) * (j + 1) // n] for j in range(n)]
-        if way is Way.ARRAYS and not is_ours(self.rule.function):
-            self._try_shapes()
         if threads == 1:
             return [result for group in groups for result in work(way, group)]
         found: dict[int, list[Any]] = {}
@@ -93,12 +91,14 @@ class Job:
 
     def _try_shapes(self) -> None:
         """Numba lets `a += b` pass where NumPy refuses their shapes. So let NumPy see two steps."""
+        if "print" in self.rule.function.__code__.co_names:  # it would show them
+            return
         group, tapes = self.group(Way.PYTHON, [np.arange(2)], 1), Tapes(1)
         made_up = {name: np.zeros(2) for name in COLUMNS} | {"last": np.arange(2)}
         tapes.load(0, **made_up | dict.fromkeys(["reward", "discount", "ratio"], np.ones(2)))
         group.runs["stop"], group.runs["end"] = 2, 1
         try:
-            with contextlib.redirect_stdout(io.StringIO()), np.errstate(all="ignore"):
+            with np.errstate(all="ignore"):
                 for ahead in range(2):
                     update(group.agent, 0, tapes.tapes[0], ahead, self.rule.acts)
         except ValueError as error:

@@ -9,10 +9,10 @@ import functools
 import numpy as np
 
 from ..approximators.features import Features
+from ..engine.machine.arrays import store_what_fits
 from ..engine.machine.jit import jit
 from ..engine.machine.lanes import aligned_zeros, load
 from ..engine.machine.matrices import transpose
-from ..engine.machine.arrays import store_what_fits
 
 
 def errors_by_changes(x: Features, v: np.ndarray, mu: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from ..engine.results import Run
 from ..exact.action_values import optimal_action_values
 from ..experience.sampling import sample
 from ..learners.batch.lspi import lspi
 from ..learners.batch.lstd import lsmc, lstd
-from ..engine.results import Run
 from ..problems.batch import policy_cycle
 from .control_cells import control_table
 from .convergence import CHATTERS, CONVERGES, Cell, ConvergenceTable, Trial

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from ..approximators.features import Features
+from ..engine.results import Run
+from ..engine.schedules import Schedule, decaying
 from ..exact.fixed_points import td_fixed_point
 from ..exact.values import true_values
 from ..experience.sampling import sample
 from ..learners.prediction.forward import gradient_mc
 from ..learners.prediction.gradient_td import tdc
-from ..engine.results import Run
-from ..engine.schedules import Schedule, decaying
 from ..learners.prediction.td import td0, td_lambda
 from ..problems.counterexamples import spiral, w_to_2w
 from .convergence import CONVERGES, NO_GUARANTEE, Cell, ConvergenceTable, Trial
@@ -112,7 +112,7 @@ def prediction_cell(
         case, name = w_to_2w(reward=1), "w → 2w with a reward of 1, from w = 10"
         w0 = np.array([10.0])
     x, w0 = (dense(np.eye(2)), case.x @ w0) if kind == "table" else (case.x, w0)
-    target = case.target if off_policy else None
+    behaviour = case.behaviour if off_policy else None
     policy = case.target if off_policy else case.behaviour
     theory, condition, explanation = claim
     limit = None
@@ -120,7 +120,7 @@ def prediction_cell(
         limit = x @ td_fixed_point(case, x, lam=lam, policy=policy, behaviour=case.behaviour)
 
     def experiment(seed: int) -> Trial:
-        data = sample(case, steps=steps, policy=case.behaviour, target=target, seed=seed)
+        data = sample(case, steps=steps, policy=policy, behaviour=behaviour, seed=seed)
         return Trial.of(learner(data, x, w0))
 
     explanation += RATIOS * (off_policy and theory == CONVERGES)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..engine.results import ControlRun
-from ..problems.classic import GOAL, TOP_SPEED, WALL
 from ..experience.transitions import Transitions
+from ..problems.classic import GOAL, TOP_SPEED, WALL
 from .layout import Animation, animation
 from .marks import Area, Arrows, Band, Heat, Line, Mark, Note, Points, Shape
 from .panel import Panel

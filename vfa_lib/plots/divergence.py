@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ..approximators.spiral import spiral_values
+from ..engine.results import Run
 from ..exact.bellman import acting_distribution, msbe, mspbe
 from ..exact.errors import msve
 from ..exact.stability import ExpectedUpdate
-from ..engine.results import Run
 from ..problems.counterexamples import Counterexample
 from .frame import number
 from .marks import Area, Arrows, Band, Contours, Level, Line, Lines, Mark, Note, Points

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from ..exact.errors import msve
+from ..experience.transitions import Transitions
 from ..learners.batch.lspi_fit import PolicyIteration, QFit
 from ..problems.base import Problem
-from ..experience.transitions import Transitions
 from .frame import number
 from .layout import Animation, Grid, animation, row
 from .marks import Arrows, Band, Bars, Heat, Level, Line, Lines, Mark, Note, Points, Shape

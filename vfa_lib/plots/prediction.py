@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from ..engine.results import Run
 from ..exact.errors import best_fit, msve
 from ..exact.fixed_points import ErrorSplit
 from ..exact.values import state_distribution, true_values
-from ..engine.results import Run
-from ..problems.base import Problem
 from ..experience.transitions import Transitions
+from ..problems.base import Problem
 from .frame import number
 from .layout import Grid, row
 from .marks import Area, Band, Bars, Heat, Level, Line, Lines, Mark, Points, stacked

@@ -1,5 +1,8 @@
 """Exercises: `check` and `hint` for the student, and the `vfa` command."""
 
-from vfa_lib.teaching.checking import check, hint
+import lazy_loader
 
-__all__ = ["check", "hint"]
+# Imported when first used, so that `vfa --help` does not wait for NumPy.
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__, submod_attrs={"checking": ["check", "hint"]}
+)

@@ -1,56 +1,31 @@
-"""Compiling ahead. The chapters are the list of what to compile, so this simply runs them."""
+"""Compiling ahead: a few steps of each pairing of a rule and features that the chapters use."""
 
-import contextlib
-import io
-import linecache
-import os
-import sys
-import types
+import multiprocessing
 import warnings
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any
 
-import nbformat
 import psutil
 
-from ..engine.machine.jit import cache_folder
-from .notebooks import course_folder
+from vfa_lib.engine.machine import cache
+from vfa_lib.engine.sweep import cores
+
+MOST_PROCESSES = 4  # each takes about 400 MB
 
 
-def run_notebook(path: Path) -> types.ModuleType:
-    """Run a notebook's code in this process. Its names are the attributes of what is returned."""
-    from IPython.display import display
-
-    module = sys.modules[path.stem] = types.ModuleType(path.stem)
-    vars(module)["display"] = display
-    for number, cell in enumerate(nbformat.read(path, as_version=4).cells):
-        if cell.cell_type == "code":
-            file = f"<{path.name}, cell {number}>"
-            linecache.cache[file] = len(cell.source), None, cell.source.splitlines(True), file
-            with contextlib.chdir(path.parent):
-                exec(compile(cell.source, file, "exec"), vars(module))
-    return module
+def precompile() -> Iterator[tuple[str, list[str]]]:
+    """Fill the cache at low priority. Yield each topic when done, and why any of it was not kept."""
+    spawn = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(min(cores(), MOST_PROCESSES), spawn) as pool:
+        yield from zip(TOPICS, pool.map(_compile, TOPICS), strict=True)
 
 
-def precompile() -> Iterator[str]:
-    """Fill the cache, in reading order and at low priority. Yield each chapter as it is begun."""
-    from ..labs.experiment import Lab
-
+def _compile(topic: str) -> list[str]:
     psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
-    os.environ["TQDM_DISABLE"] = "1"
-    for path in sorted(course_folder("chapters").glob("*.ipynb")):
-        if (done := cache_folder() / f"{path.stem}.done").exists():
-            continue
-        yield path.stem
-        with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
-            try:
-                names = list(vars(run_notebook(path)).values())
-            except ModuleNotFoundError as error:
-                if error.name == "gymnasium":  # an optional extra
-                    continue
-                raise
-            for lab in (thing for thing in names if isinstance(thing, Lab)):
-                for settings in [{}, *lab.extremes]:
-                    next(lab.stages(**settings))
-        vars(sys.modules.pop(path.stem)).clear()  # or every chapter's data would stay in memory
-        done.touch()
+    with warnings.catch_warnings(action="ignore"):  # so few steps decide nothing
+        TOPICS[topic]()
+    return cache.unsaved
+
+
+TOPICS: dict[str, Callable[[], Any]] = {}

@@ -39,7 +39,7 @@ def open_lab(folder: Path, options: list[str]) -> int:
     command += [f"--LabApp.default_url=/lab/tree/chapters/{chapters[0].name}", *options]
     # Leave through the `finally` when told to end, as when interrupted.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    running = [subprocess.Popen([sys.executable, "-m", "vfa_command", "compile"])]
+    running = [subprocess.Popen([sys.executable, "-m", "vfa_lib.teaching.cli", "compile"])]
     try:
         running.append(lab := subprocess.Popen(command))
         while True:

@@ -16,13 +16,13 @@ from matplotlib.figure import Figure
 
 import vfa_lib as vfa
 from vfa_lib.approximators.q_network import initial_weights, weights_by_layer
+from vfa_lib.engine.machine import interrupts
+from vfa_lib.engine.machine.jit import jit
+from vfa_lib.engine.machine.matmul import matmul
 from vfa_lib.learners.batch.adam import adam, descend
 from vfa_lib.learners.batch.dqn import new_agent, update
 from vfa_lib.learners.batch.dqn_run import GreedyPolicy
 from vfa_lib.learners.batch.replay_memory import empty_batch, empty_memory, recall, remember
-from vfa_lib.engine.machine import interrupts
-from vfa_lib.engine.machine.jit import jit
-from vfa_lib.engine.machine.matmul import matmul
 
 ACROBOT = vfa.acrobot()
 SHORT = {"steps": 700, "warmup": 20, "explore_steps": 200, "evaluate_every": None}

@@ -14,7 +14,6 @@ from .jit import PlainPython, compiled, helper, jit
 from .lanes import aligned_zeros, load, store, total, whole_lanes
 from .pointers import at, view
 
-
 FEW = 16  # dense features are padded to at least this many
 
 
@@ -222,7 +221,9 @@ def pairs(q_hat: Any, spare_rows: int = 1) -> tuple[Pairs, Any]:
             (binary if x.n_active else dense)(rows) if x is inputs else Curved(rows, x.form(), x.d)
         )
         plain = isinstance(inputs.encoder, PlainPython)
-        finder = (PythonEncoded if plain else Encoded)(inputs.encoder, rows, inputs.width, table.width if isinstance(table, Binary) else ())
+        finder = (PythonEncoded if plain else Encoded)(
+            inputs.encoder, rows, inputs.width, table.width if isinstance(table, Binary) else ()
+        )
     steps = (0, n, 1) if q_hat.per_pair else (x.d, 1, 0)
     return Pairs(table, q_hat.n_states or spare_rows, n, q_hat.d, *steps), finder
 

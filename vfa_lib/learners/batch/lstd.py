@@ -9,14 +9,14 @@ import numpy as np
 from ... import validate
 from ...approximators.base import ValueFunction
 from ...approximators.features import as_features
-from ...experience.sampling import Stream
-from ...engine.machine.lanes import aligned_zeros
 from ...engine.machine.arrays import add_scaled, clear, dot, multiply
+from ...engine.machine.lanes import aligned_zeros
+from ...engine.results import Run, snapshot_times
+from ...experience.sampling import Stream
 from ...experience.transitions import Steps, Transitions
 from ..loop import Data, learn, require_fit, require_trajectories, rule
 from .lstd_sums import systems
 from .replay import leaps
-from ...engine.results import Run, snapshot_times
 from .system import Diagnosed, System, require_size, sound
 
 FIRST_RIDGE = 1e-3  # Sherman–Morrison has to start from a matrix with an inverse

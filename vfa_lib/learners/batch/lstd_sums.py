@@ -13,10 +13,10 @@ import numpy as np
 from ...approximators.features import Features
 from ...approximators.linear import Binary, Dense
 from ...approximators.padding import padded
+from ...engine.machine.arrays import add_scaled, multiply
 from ...engine.machine.interrupts import Pace
 from ...engine.machine.jit import jit
 from ...engine.machine.lanes import aligned_zeros, load, store
-from ...engine.machine.arrays import add_scaled, multiply
 from ...experience.transitions import Steps
 from ..loop import Data, due_in, tabulated
 from .system import System

@@ -7,12 +7,12 @@ import numpy as np
 
 from ... import validate
 from ...approximators.features import as_approximator
-from ...experience.sampling import BLOCK, Stream
 from ...engine.machine.jit import jit
 from ...engine.machine.lanes import prefetch
+from ...engine.results import Run
+from ...experience.sampling import BLOCK, Stream
 from ...experience.transitions import NO_RATIOS, Steps, Transitions, blank_steps
 from ..loop import Options, learn, require_fit, require_trajectories
-from ...engine.results import Run
 from ..prediction.td import TD0
 
 

@@ -28,7 +28,7 @@ def lambda_return(G_next, w, v_hat, reward, discount, s_next, rho, lam):
 def n_step_rule(w, v_hat, grad, s, rewards, discounts, rhos, s_end, alpha):
     """The target is the next n rewards, and then v̂ of the state reached."""
     G = v_hat(s_end, w)
-    for k in range(len(rewards) - 1, -1, -1):
+    for k in reversed(range(len(rewards))):
         G = rhos[k] * (rewards[k] + discounts[k] * G)
     w += alpha * (G - v_hat(s, w)) * grad(s, w)
 

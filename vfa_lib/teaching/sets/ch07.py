@@ -7,13 +7,11 @@ from numpy import ndarray as Array
 from numpy.random import Generator
 
 import vfa_lib as vfa
-from vfa_lib.approximators.linear import Dense
-from vfa_lib.learners.prediction.gradient_td import GTD2, TDC, second_step_size
+from vfa_lib.learners.prediction.gradient_td import gtd2_rule, tdc_rule
 from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Function, Rule, Written
 from vfa_lib.teaching.sets import ch03, chains, draw
 from vfa_lib.teaching.sets.ch01 import uniform
 from vfa_lib.teaching.sets.slips import Mistakes, given
-from vfa_lib.teaching.sets.steps import in_a_row, recorded
 from vfa_lib.teaching.values import numbers
 from vfa_lib.teaching.verdict import Wrong
 
@@ -65,15 +63,14 @@ def both_errors(**case: Any) -> tuple[float, float]:
 
 def one_step(method: Any) -> Rule:
     def rule(w: Array, h: Array, x: Array, reward: float, x_next: Array, **c: float) -> Any:
-        data = recorded(in_a_row([reward], terminal=False), c["gamma"], ratio=[c["rho"]])
-        w, descent = w.copy(), method(h.copy(), second_step_size(c["beta"]))
-        descent.update(data.steps, 0, Dense(np.array([x, x_next])), w, c["alpha"])
-        return w, descent.h
+        w, h = w.astype(float), h.astype(float)
+        method(w, h, x, reward, c["gamma"], x_next, c["rho"], c["alpha"], c["beta"])
+        return w, h
 
     return rule
 
 
-tdc_update, gtd2_update = one_step(TDC), one_step(GTD2)
+tdc_update, gtd2_update = one_step(tdc_rule), one_step(gtd2_rule)
 
 
 def with_action(choose: Rule, rule: Rule = tdc_update) -> Rule:
@@ -98,7 +95,7 @@ def on_baird(alpha: float, beta: float) -> float:
     star, errors = vfa.baird(), []
     for seed in range(3):
         data = vfa.sample(
-            star, steps=BAIRD_STEPS, policy=star.behaviour, target=star.target, seed=seed
+            star, steps=BAIRD_STEPS, policy=star.target, behaviour=star.behaviour, seed=seed
         )
         run = vfa.tdc(data, star.x, alpha=alpha, beta=beta, w0=star.w0, snapshots=1)
         policies = {"policy": star.target, "behaviour": star.behaviour}

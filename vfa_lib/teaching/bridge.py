@@ -1,0 +1,190 @@
+"""From exercise to lab: `yours(td_update)` runs a student's function beside the library's.
+
+An exercise's function returns new weights. Each rule here hands it what it expects, and so lets
+`vfa.learn` or `vfa.control` run it.
+"""
+
+import inspect
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import redirect_stdout
+from typing import Any
+
+import numpy as np
+
+import vfa_lib as vfa
+from vfa_lib import plots
+from vfa_lib.approximators.features import as_features
+from vfa_lib.teaching.checking import exercise_of
+from vfa_lib.teaching.guard import Printed
+from vfa_lib.teaching.kinds import PRACTICE_SEED, Checked, takes_by_name
+from vfa_lib.teaching.sets.steps import Step
+
+COLUMNS = "state", "reward", "next_state", "terminal", "last"  # of a log, as of a Step
+BATCHES = range(2), range(2, 6), range(6, 10)  # of seeds, with a picture after each
+PLAIN_EPISODES = 50  # of one seed: plain Python is far slower, and a slider should still answer
+
+
+def _by_step(w, x, reward, discount, x_next, answer, gamma, alpha):  # type: ignore[no-untyped-def]
+    w[:] = answer(w.copy(), x, reward, x_next, discount == 0, gamma, alpha)
+
+
+def _by_episode(w, t, last, answer, table, log, gamma, alpha):  # type: ignore[no-untyped-def]
+    if last:
+        w[:] = answer(w.copy(), table.copy(), _episode(log, t), gamma, alpha)
+
+
+def _with_lam(w, t, last, answer, table, log, gamma, lam, alpha):  # type: ignore[no-untyped-def]
+    if last:
+        w[:] = answer(w.copy(), table.copy(), _episode(log, t), gamma, lam, alpha)
+
+
+def _acting(w, x, a, reward, discount, x_next, a_next, answer, actions, gamma, alpha):  # type: ignore[no-untyped-def]
+    W, now, then = w.reshape(actions, -1), x.reshape(actions, -1), x_next.reshape(actions, -1)
+    new = answer(W.copy(), now[a], a, reward, then[a_next], a_next, discount == 0, gamma, alpha)
+    w[:] = new.ravel()
+
+
+def _episode(log: np.ndarray, end: int) -> list[Step]:
+    first = end
+    while first > 0 and not log[first - 1, 4]:
+        first -= 1
+    return [Step(int(r[0]), r[1], int(r[2]), r[3] > 0, r[4] > 0) for r in log[first : end + 1]]
+
+
+RULES: dict[str, Any] = {
+    "mc_episode": _by_episode,
+    "td_update": _by_step,
+    "td_lambda_pass": _with_lam,
+    "true_online_pass": _with_lam,
+    "sarsa_update": _acting,
+}
+
+
+class Yours:
+    """A student's function in its rule. `answer` is None until the function passes its check."""
+
+    def __init__(self, name: str, answer: Any = None, case: Any = None) -> None:
+        self.name, self.rule, self.answer, self.case = name, RULES[name], answer, case
+        self.plain: bool | None = None  # until it has been tried
+
+    def beside(
+        self,
+        learner: Callable[..., Any],
+        problem: vfa.Problem,
+        recorded: Sequence[vfa.Transitions],
+        x: Any,
+        *,
+        alpha: float,
+        **lam: float,
+    ) -> plots.Panel:
+        """Learning curves on the `recorded` episodes, with the exact fixed point of `learner`."""
+        if self.rule is _acting:
+            raise ValueError(f"{self.name} acts, so it cannot learn from records: use `driving`.")
+        if any(each.unit != "episodes" or each.off_policy for each in recorded):
+            raise ValueError("recorded must be on-policy, from vfa.sample(…, episodes=…).")
+        x, data = as_features(x, "your function"), [d.with_gamma(problem.gamma) for d in recorded]
+        rates = {name: float(value) for name, value in {"gamma": problem.gamma, **lam}.items()}
+        table = np.array(x)
+
+        def learn(answer: Any, data: vfa.Transitions) -> vfa.Run:
+            log = np.column_stack([getattr(data, name) for name in COLUMNS])
+            given: Any = rates | ({} if self.rule is _by_step else {"table": table, "log": log})
+            given |= {"answer": answer, "alpha": alpha, "snapshots": data.length}
+            return vfa.learn(self.rule, data, x, method="yours", **given)
+
+        if self._is_plain(lambda answer: learn(answer, data[0].episodes(1))):
+            data = [data[0].episodes(min(PLAIN_EPISODES, data[0].length))]
+        library = learner(data, x, alpha=alpha, snapshots=data[0].length, **lam)
+        runs = {(method := library[0].method): library}
+        if self.answer:
+            runs["yours"] = self._run(lambda answer: [learn(answer, each) for each in data])
+        fixed = {method: vfa.td_fixed_point(problem, x, lam=lam.get("lam", float(method == "MC")))}
+        title = self._title(len(data), data[0].length)
+        return plots.learning_curves(title, problem, runs, fixed, ylim=(1e-4, 1), width=1.4)
+
+    def driving(
+        self, problem: vfa.Problem, x: Any, *, alpha: float, epsilon: float, episodes: int
+    ) -> Iterator[plots.Picture]:
+        """Steps in each episode, for Sarsa, over ever more seeds.
+
+        The last picture is a film of the mountain car under the first run's greedy policy.
+        """
+        if not (self.rule is _acting and problem.time_limit):
+            raise ValueError("driving needs sarsa_update, and a problem with a time limit.")
+        options: Any = {"alpha": alpha, "epsilon": epsilon, "snapshots": 1}
+
+        def control(answer: Any, **how_long: Any) -> Any:
+            given = {"answer": answer, "actions": problem.n_actions, "gamma": problem.gamma}
+            return vfa.control(_acting, problem, x, method="yours", **given, **options, **how_long)
+
+        batches = [range(1)] if self._is_plain(lambda answer: control(answer, steps=2)) else BATCHES
+        runs: dict[str, list[Any]] = {"Sarsa": []} | ({"yours": []} if self.answer else {})
+        axes: Any = {"xlim": (1, episodes), "ylim": (0, 1.05 * problem.time_limit), "width": 1.4}
+        for seeds in batches:
+            runs["Sarsa"] += vfa.sarsa(problem, x, episodes=episodes, seeds=seeds, **options)
+            if self.answer:
+                runs["yours"] += self._run(
+                    lambda f, s=seeds: control(f, episodes=episodes, seeds=s)
+                )
+            yield (curves := plots.episode_curves(self._title(seeds.stop, episodes), runs, **axes))
+        if self.answer and not (first := runs["yours"][0]).diverged:
+            drive = vfa.sample(problem.with_time_limit(300), episodes=1, policy=first.policy)
+            film = plots.driving({"The car that your update trained": drive}, steps_per_frame=5)
+            yield plots.animation([curves, *frame.panels] for frame in film.frames)
+
+    def _is_plain(self, trial: Callable[[Any], vfa.Run]) -> bool:
+        """Whether the function has to run as plain Python. The first time, say why."""
+        if self.answer and self.plain is None:
+            reason = self._obstacle(trial)
+            self.plain = bool(reason)
+            if reason:
+                print(
+                    f"{self.name} is right, but {reason}.\nThe lab runs it as it is, on less data."
+                )
+        return bool(self.plain)
+
+    def _obstacle(self, trial: Callable[[Any], vfa.Run]) -> str:
+        order = list(inspect.signature(self.answer).parameters)[: len(self.case)]
+        if takes_by_name(self.answer, self.case) and order != list(self.case):
+            return "has its parameters in a new order"
+        if "print" in getattr(getattr(self.answer, "__code__", None), "co_names", ()):
+            return "prints"
+        with warnings.catch_warnings(action="ignore"), redirect_stdout(Printed()):  # type: ignore[type-var]
+            try:
+                if trial(self.answer).ran_on != "plain Python":
+                    return ""
+            except (ValueError, TypeError, AttributeError):  # such as for returning a list
+                pass
+        return "is beyond Numba, which wants arrays, loops and one type for each variable"
+
+    def _run(self, work: Callable[[Any], Any]) -> Any:
+        if not self.plain:
+            return work(self.answer)
+        answer, names, by_name = self.answer, list(self.case), takes_by_name(self.answer, self.case)
+
+        def as_it_is(*values: Any) -> np.ndarray:
+            result = answer(**dict(zip(names, values, strict=True))) if by_name else answer(*values)
+            result = list(result) if isinstance(result, Iterator) else result
+            return np.asarray(result, float).reshape(values[0].shape)
+
+        with vfa.interpreted(), redirect_stdout(Printed()):  # type: ignore[type-var]
+            return work(as_it_is)
+
+    def _title(self, seeds: int, episodes: int) -> str:
+        if not self.answer:
+            return f"Your curve will join the library's once {self.name} passes"
+        how = "as plain Python, so on less data" if self.plain else "compiled"
+        return f"Your {self.name}, {how}: {seeds} run{'s' * (seeds > 1)} of {episodes} episodes"
+
+
+def yours(answer: Any) -> Yours:
+    """Ready an exercise's function for its lab, if it passes its check."""
+    exercise = exercise_of(answer, None, sys._getframe(1))
+    if not isinstance(exercise, Checked) or exercise.name not in RULES:
+        raise ValueError(f"answer must be one of the functions {', '.join(RULES)}.")
+    if not exercise.judge(answer).passed:
+        return Yours(exercise.name)
+    case = next(exercise.draw(PRACTICE_SEED))
+    return Yours(exercise.name, getattr(answer, "py_func", answer), case)
