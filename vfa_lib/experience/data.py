@@ -1,11 +1,12 @@
 """Experience as a learner takes it: stored or streamed, and checked against what it needs."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ..approximators.base import Approximator
-from .sampling import NEEDS_EPISODES, Stream
+from .sampling import BLOCK, NEEDS_EPISODES, Stream
 from .transitions import Steps, Transitions
 
 Data = Transitions | Stream
@@ -18,6 +19,16 @@ def each_of(data: Any) -> list[Data]:
     for each in listed or [data]:
         require_data(each)
     return listed
+
+
+def for_each(data: Any, function: Callable[[Data], Any]) -> Any:
+    """`function(data)`; or, for a list of data, a list."""
+    return function(data) if isinstance(data, Data) else [function(each) for each in each_of(data)]
+
+
+def count_steps(data: Data) -> int:
+    """How many steps there are. A stream has to be run to find out."""
+    return sum(len(block) for block in data.blocks(BLOCK, False))
 
 
 def require_data(data: Any) -> None:

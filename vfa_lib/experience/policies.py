@@ -1,16 +1,18 @@
 """Actors: fixed policies, as they choose the actions while experience is recorded."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from .. import validate
+from ..approximators.action_values import ActionValues
 from ..approximators.greedy import Policy, epsilon_greedy
 from ..engine.machine.jit import PlainPython, compiled, is_compiled
 from ..problems.alias import Alias, alias_table
 from ..problems.base import Problem
-from ..problems.model import policy_table
+from ..problems.model import asked, policy_table
 
 
 class Actor(Protocol):
@@ -107,6 +109,30 @@ def as_actor(policy: Any, problem: Problem, name: str = "policy") -> Actor:
     pi = policy_table(policy, problem.n_states, problem.n_actions, name)
     state = np.arange(pi.size) // problem.n_actions
     return Tabular(problem.n_actions, alias_table(state, pi.ravel()))
+
+
+def as_probabilities(policy: Any, q_hat: ActionValues) -> Callable[[np.ndarray], np.ndarray]:
+    """Check the argument called `policy`. Return what gives π(a|s) for a list of q̂'s states."""
+    n_states, n_actions = q_hat.n_states, q_hat.n_actions
+    if isinstance(policy, Policy) and not n_states:
+        if (policy.q_hat.n_dims, policy.q_hat.n_actions) != (q_hat.n_dims, n_actions):
+            raise ValueError(f"policy is for other states or actions than x: {policy.q_hat}.")
+        return policy.probabilities
+    if is_compiled(policy):
+        policy = functools.partial(policy.act, rng=np.random.default_rng(0))
+    if isinstance(policy, Policy) or not callable(policy):
+        if not n_states:
+            raise ValueError("policy must be a function, as the states are continuous.")
+        return policy_table(policy, n_states, n_actions).__getitem__
+
+    def probabilities(states: np.ndarray) -> np.ndarray:
+        if n_states:
+            choices = asked(policy, states.tolist(), "policy")
+        else:  # each is met once, so a random choice is a fair sample
+            choices = [np.array(policy(tuple(s))) for s in states.tolist()]
+        return policy_table(choices, len(states), n_actions, "policy(state)")
+
+    return probabilities
 
 
 def is_listed(policy: Any, problem: Problem) -> bool:

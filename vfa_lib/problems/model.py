@@ -1,6 +1,7 @@
 """A finite problem written out in full, and the Markov chain that a policy makes of it."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from .. import validate
 from ..approximators.greedy import Policy
 
 MAX_OUTCOMES = 25_000_000
+QUESTIONS = 2000  # that a policy is asked, at least, to see whether it is random
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,11 +83,29 @@ def policy_table(policy: Any, n_states: int, n_actions: int, name: str = "policy
     if policy is None:
         return np.full((n_states, n_actions), 1 / n_actions)
     if callable(policy) and not isinstance(policy, Policy):
-        policy = [policy(s) for s in range(n_states)]
+        policy = asked(policy, range(n_states), name)
     given = validate.array(name, policy, (n_states, n_actions), (n_states,))
     if given.ndim == 2:
         return validate.probabilities(name, given)
     return 1.0 * (validate.indices(name, given, n_actions)[:, None] == np.arange(n_actions))
+
+
+def asked(policy: Any, states: Sequence[int], name: str) -> list[Any]:
+    """What a function answers in each state, which has to be the same each time."""
+
+    def answers() -> list[Any]:  # copied, since it may refill one array
+        return [validate.numbers(f"{name}(state)", policy(s)).tolist() for s in states]
+
+    first = answers()
+    for _ in range(max(2, QUESTIONS // len(states))):
+        if (again := answers()) != first:
+            for s, one, other in zip(states, first, again, strict=True):
+                if not np.array_equal(one, other, equal_nan=True):
+                    raise ValueError(
+                        f"{name} gave {one} and then {other} in state {s}. Here a random policy "
+                        "must return the probability of each action, and not a draw."
+                    )
+    return first
 
 
 def ratios(pi: np.ndarray, b: np.ndarray, pi_name: str, b_name: str) -> np.ndarray:

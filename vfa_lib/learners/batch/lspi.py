@@ -1,57 +1,71 @@
 """Least-squares control. LSTDQ evaluates any policy from any data, and LSPI improves on it."""
 
-import functools
 import hashlib
 from typing import Any
 
 import numpy as np
 
 from ... import validate
-from ...approximators.action_values import GreedyPolicy, Pairs
-from ...engine.machine.jit import is_compiled, jit
-from ...problems.model import policy_table
-from ..loop import Data
+from ...approximators.action_values import ActionValues, as_action_values
+from ...approximators.features import as_features
+from ...approximators.units import units
+from ...engine.sums import PairSums
+from ...experience.data import Data, require_data, require_fit
+from ...experience.policies import as_probabilities
+from ...experience.transitions import Transitions
+from .fit import sounded
 from .lspi_fit import PolicyIteration, QFit
-from .pair_sums import NONE, PairSums
-from .system import sound
+from .system import System, require_size
 
 RIDGE = 1e-6
-TIE = 1e-11  # times the largest reward: rounding must not choose between equal actions
+
+
+def lstdq_sums(X, reward, discount, X_next):
+    """A and b. Each step has a row x(S,A) in X, and a row x(S′,π(S′)) in X_next."""
+    A = X.T @ (X - discount[:, None] * X_next)
+    b = X.T @ reward
+    return A, b, np.diag(X.T @ X)  # the squares, to judge the rank of A
+
+
+def policy_iteration(w, improve, evaluate, iterations):
+    """Go on until a policy comes up again. Return every w, and the length of the cycle, or 0."""
+    policy = improve(w)
+    weights, met = [w], [fingerprint(policy)]
+    for _ in range(iterations):
+        w = evaluate(policy)  # w ← LSTDQ(D, π)
+        policy = improve(w)  # π(s) ← argmax q̂(s, a, w)
+        weights.append(w)
+        if (name := fingerprint(policy)) in met:
+            return weights, len(met) - met.index(name)
+        met.append(name)
+    return weights, 0
+
+
+def fingerprint(actions: np.ndarray) -> bytes:
+    """A few bytes to know a policy by, however many states it has."""
+    return hashlib.sha1(actions.data, usedforsecurity=False).digest()
 
 
 def lstdq(
-    data: Data, x: Any, *, policy: Any, ridge: float = RIDGE, n_actions: int | None = None
+    data: Data, x: Any, *, policy: Any, ridge: float | None = None, n_actions: int | None = None
 ) -> QFit:
-    """The q̂ of `policy`, from A = Σ x(S,A)[x(S,A) − γx(S′,π(S′))]ᵀ and b = Σ x(S,A)R.
+    """The q̂ of `policy`. Whichever policy made the data, no ratios are needed.
 
-    `policy` is an action for each state, a (states, actions) table of probabilities, or a function
-    of the state. Whichever policy made the data, no ratios are needed. `x` is as for `lspi`.
+    `policy` is a learned one, an action for each state, a (states, actions) table of probabilities,
+    or a function of the state. `x` and `ridge` are as for `lspi`.
     """
-    sums = PairSums(data, x, n_actions, ridge)
-    q = sums.q
-    if is_compiled(policy):
-        policy = functools.partial(policy.act, rng=np.random.default_rng(0))
-    for block in sums.blocks():
-        if not callable(policy):
-            if not q.n_states:
-                raise ValueError("policy must be a function, as the states are continuous.")
-            pi = policy_table(policy, q.n_states, q.n_actions)
-        else:
-            pi = np.zeros((len(block.reached), q.n_actions))
-            rows, t = np.unique(block.steps.next_state, return_index=True)
-            pi[rows] = _probabilities(policy, block.data.steps.next_state[t], q.n_actions)
-        for a in range(q.n_actions):
-            sums.bootstrap(block, np.where(pi[:, a] > 0, a, NONE).astype(np.int16), share=pi[:, a])
-    fit = QFit(sums.system(), sums.coverage)
-    sound(fit.alarms)
-    return fit
+    q_hat = _action_values(data, x, n_actions)
+    sums = PairSums(data, q_hat)
+    system = _system(sums, ridge, as_probabilities(policy, q_hat))
+    weights, at = [np.zeros(q_hat.d), system.w], np.array([0, sums.coverage.steps])
+    return sounded(QFit.of("LSTDQ", weights, system, sums, at=at, unit="steps"))
 
 
 def lspi(
     data: Data,
     x: Any,
     *,
-    ridge: float = RIDGE,
+    ridge: float | None = None,
     iterations: int = 20,
     w0: Any = None,
     n_actions: int | None = None,
@@ -59,78 +73,41 @@ def lspi(
     """Evaluate the greedy policy by LSTDQ, again and again on the same data, until one repeats.
 
     `x` is state features, with a block of weights for each action, or a (states, actions, d)
-    array. Ties go to the first action. Give `n_actions` if logged data may lack the last one.
+    array. `ridge` is by default 10⁻⁶, in each feature's own unit. Ties go to the first action.
+    Give `n_actions` if logged data may lack the last one.
     """
     iterations = validate.count("iterations", iterations, 1, 10_000)
-    sums = GreedySums(data, x, n_actions, ridge)
-    w = np.zeros(sums.q.d) if w0 is None else validate.array("w0", w0, (sums.q.d,))
-    weights, (*earlier, last) = policy_iteration(sums, w, iterations)
-    period = len(earlier) - earlier.index(last) if last in earlier else 0
-    fit = PolicyIteration(sums.solved, sums.coverage, np.array(weights), period)
-    sound(fit.alarms)
-    return fit
+    q_hat = _action_values(data, x, n_actions)
+    w = np.zeros(q_hat.d) if w0 is None else validate.array("w0", w0, (q_hat.d,))
+    sums, last = PairSums(data, q_hat), {}
+
+    def evaluate(policy: np.ndarray) -> np.ndarray:
+        last["system"] = _system(sums, ridge, policy)
+        return last["system"].w
+
+    weights, period = policy_iteration(w, sums.greedy, evaluate, iterations)
+    found = {"at": np.arange(len(weights)), "unit": "iterations", "period": period}
+    return sounded(PolicyIteration.of("LSPI", weights, last["system"], sums, **found))
 
 
-def policy_iteration(sums: "GreedySums", w: np.ndarray, iterations: int) -> tuple[list, list]:
-    """Improve and evaluate, until a policy comes up again. Return every w and every policy."""
-    weights, policies = [w], [sums.improve(w)]
-    for _ in range(iterations):
-        w = sums.evaluate()  # w ← LSTDQ(D, π)
-        policy = sums.improve(w)  # π(s) ← argmax q̂(s, a, w)
-        weights.append(w)
-        policies.append(policy)
-        if policy in policies[:-1]:
-            break
-    return weights, policies
+def _system(sums: PairSums, ridge: float | None, policy: Any) -> System:
+    ridge = None if ridge is None else validate.number("ridge", ridge, 0)
+    (A, b, squares), x = sums.total(lstdq_sums, policy), sums.q_hat.x
+    unit = units(x, lambda: squares.reshape(-1, x.d).sum(axis=0) / sums.coverage.steps)
+    unit = np.concatenate([unit] * (len(b) // x.d))  # a copy for each action's block
+    return System(A, b, squares, RIDGE * unit**2 if ridge is None else ridge, unit)
 
 
-class GreedySums(PairSums):
-    """LSTDQ's sums, kept up to date for a greedy policy that changes."""
-
-    def __init__(self, data: Data, x: Any, n_actions: int | None, ridge: float) -> None:
-        super().__init__(data, x, n_actions, ridge)
-        self._actions: dict[int, np.ndarray] = {}  # for each block, in each state that it reaches
-
-    def improve(self, w: np.ndarray) -> bytes:
-        """Make A that of the greedy policy, and return a fingerprint of that policy.
-
-        Only the samples whose next action has changed are visited, and they soon grow few.
-        """
-        w, fingerprint = self.padded(w), hashlib.sha1(usedforsecurity=False)
-        for k, block in enumerate(self.blocks()):
-            old, new = self._actions.get(k), np.zeros(len(block.reached), np.int16)
-            if w.any():
-                tie = TIE * block.data.largest_reward
-                _choose(block.q_hat, self.q.n_actions, w, block.reached, tie, new)
-            if old is None or (new != old).any():
-                self.bootstrap(block, new, old)
-            self._actions[k] = new
-            fingerprint.update(new.data)
-        return fingerprint.digest()
-
-    def evaluate(self) -> np.ndarray:
-        """The weights of that policy's q̂."""
-        self.solved = self.system()
-        return self.solved.w
-
-
-@jit
-def _choose(
-    q_hat: Pairs, n_actions: int, w: np.ndarray, reached: np.ndarray, tie: float, out: np.ndarray
-) -> None:
-    """π(s) = argmax q̂(s, a, w), for each state that is reached."""
-    for s in range(len(out)):
-        if reached[s]:
-            best, most = 0, q_hat.value(w, q_hat.pair(s, 0))
-            for a in range(1, n_actions):
-                value = q_hat.value(w, q_hat.pair(s, a))
-                best = max(best, a * (value > most + tie))
-                most = max(most, value)
-            out[s] = best
-
-
-def _probabilities(policy: Any, states: np.ndarray, n_actions: int) -> np.ndarray:
-    if isinstance(policy, GreedyPolicy):
-        return policy_table(policy(states), len(states), n_actions)
-    choices = [policy(s if states.ndim == 1 else tuple(s)) for s in states.tolist()]
-    return policy_table(choices, len(states), n_actions, "policy(state)")
+def _action_values(data: Data, x: Any, n_actions: int | None) -> ActionValues:
+    require_data(data)
+    known = data.n_actions if isinstance(data, Transitions) else data.problem.n_actions
+    if not known:
+        raise ValueError("data must record its actions: give vfa.Transitions an action array.")
+    q_hat = as_action_values(x, known if n_actions is None else n_actions)
+    as_features(q_hat.x, "least squares")
+    require_size(q_hat.d)
+    require_fit(data, q_hat)  # type: ignore[arg-type]
+    if q_hat.n_actions < known:
+        source = "n_actions" if n_actions and not q_hat.per_pair else "x"
+        raise ValueError(f"{source} allows for {q_hat.n_actions} actions, but data has {known}.")
+    return q_hat

@@ -1,139 +1,126 @@
-"""Least-squares prediction: solve for the weights at which the summed update is zero."""
+"""Least-squares prediction: solve for the weights at which the summed update is zero.
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+`squares` is no part of the method. It says how large each feature was, to judge the rank of A.
+"""
+
+import math
+from typing import Any
 
 import numpy as np
 
 from ... import validate
-from ...approximators.base import ValueFunction
 from ...approximators.features import as_features
-from ...engine.machine.arrays import add_scaled, clear, dot, multiply
-from ...engine.machine.lanes import aligned_zeros
-from ...engine.results import Run, snapshot_times
-from ...experience.sampling import Stream
-from ...experience.transitions import Steps, Transitions
-from ..loop import Data, learn, require_fit, require_trajectories, rule
-from .lstd_sums import systems
-from .replay import leaps
-from .system import Diagnosed, System, require_size, sound
+from ...approximators.units import units
+from ...engine.kept import matrix, vector
+from ...engine.learn import learn
+from ...experience.data import Data, count_steps, each_of, for_each
+from ...experience.rearranged import leaps
+from .fit import Fit, sounded
+from .system import System, require_size
 
 FIRST_RIDGE = 1e-3  # Sherman–Morrison has to start from a matrix with an inverse
+LOST = "Sherman–Morrison lost its accuracy: use a larger ridge, or solve directly."
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Fit(Run, Diagnosed):
-    """A Run that also holds the `system` it solved, and reports on it."""
+def lstd_rule(A, b, squares, x, reward, discount, x_next, rho):
+    """Σxδ = b − Aw, where A = Σ x(x − γx′)ᵀ and b = Σ xR."""
+    A += np.outer(rho * x, x - discount * x_next)
+    b += rho * reward * x
+    squares += rho * x**2
 
-    system: System
-    alarms: tuple[str, ...]
 
-    def __repr__(self) -> str:
-        return "\n  ".join([super().__repr__(), *self.report()])
+def lstd_lambda_rule(A, b, squares, E, x, reward, discount, x_next, rho, lam):
+    """ΣEδ = b − Aw, where A = Σ E(x − γx′)ᵀ and b = Σ ER."""
+    E += x
+    E *= rho
+    A += np.outer(E, x - discount * x_next)
+    b += reward * E
+    E *= discount * lam  # for the next step
+    squares += rho * x**2
+
+
+def sherman_morrison_rule(w, B, E, x, reward, discount, x_next, rho, lam):
+    """B is A⁻¹, and each step adds Euᵀ to A."""
+    E += x
+    E *= rho
+    u = x - discount * x_next
+    uB = u @ B
+    k = B @ E / (1 + uB @ E)
+    delta = reward - w @ u
+    w += delta * k
+    B -= np.outer(k, uB)
+    E *= discount * lam
 
 
 def lstd(
-    data: Data,
+    data: Any,
     x: Any,
     *,
     lam: float = 0.0,
     ridge: float | None = None,
     incremental: bool = False,
     snapshots: Any = 1,
-) -> Fit:
-    """LSTD(λ): w = (A + ridge·I)⁻¹b, where A = Σ E(x − γx′)ᵀ and b = Σ ER.
+    threads: int | None = None,
+) -> Any:
+    """LSTD(λ): w = (A + ridge·I)⁻¹b. Data with ratios is learned from off-policy.
 
-    Data with ratios is learned from off-policy. `incremental` keeps the inverse up to date by
-    Sherman–Morrison; its ridge is 0.001 by default, and otherwise the default is 0.
-    `snapshots` is how many times to solve along the way, or a list of when.
+    `incremental` keeps the inverse up to date by Sherman–Morrison. Its ridge is by default 0.001,
+    in each feature's own unit; otherwise the default is 0. `snapshots` is how many times to solve
+    along the way, or a list of when.
     """
-    if (lam := validate.fraction("lam", lam)) > 0:
-        require_trajectories(data)
-    fit = _fit("LSTD(λ)" if lam else "LSTD", data, x, lam, ridge, incremental, snapshots)
-    sound(fit.alarms)
-    return fit
+    method = "LSTD(λ)" if (lam := validate.fraction("lam", lam)) else "LSTD"
+    given = {"method": method, "snapshots": snapshots, "threads": threads}
+    return sounded(_fit(data, x, lam, ridge, incremental, given))
 
 
 def lsmc(
-    data: Data, x: Any, *, ridge: float | None = None, incremental: bool = False, snapshots: Any = 1
-) -> Fit:
+    data: Any,
+    x: Any,
+    *,
+    ridge: float | None = None,
+    incremental: bool = False,
+    snapshots: Any = 1,
+    threads: int | None = None,
+) -> Any:
     """Least-squares Monte Carlo: w = (Σ xxᵀ + ridge·I)⁻¹ Σ xG, with the options of `lstd`.
 
-    As in `gradient_mc`, v̂ stands in for the rest of an episode that a time limit cut.
+    That is LSTD, once each step is a leap to the end of its episode, with reward G and discount 0.
     """
-    require_trajectories(data)
-    pairs = Leaps(data) if isinstance(data, Stream) else leaps(data)
-    fit = _fit("LSMC", pairs, x, 0.0, ridge, incremental, snapshots)
-    sound(fit.alarms)
-    return fit
+    given = {"method": "LSMC", "snapshots": snapshots, "threads": threads}
+    return sounded(_fit(for_each(data, leaps), x, 0.0, ridge, incremental, given))
 
 
-@rule
-class ShermanMorrison(NamedTuple):
-    """With B = A⁻¹ and u = x − γx′: k = BE / (1 + uᵀBE), w ← w + kδ, B ← B − k(uᵀB)."""
-
-    lam: float
-    B: np.ndarray
-    E: np.ndarray
-    u: np.ndarray  # these three are only room to work in
-    BE: np.ndarray
-    uB: np.ndarray
-
-    def update(
-        self, data: Steps, t: int, v_hat: ValueFunction, w: np.ndarray, alpha: float
-    ) -> float:
-        s, s_next, gamma = data.state[t], data.next_state[t], data.discount[t]
-        lam, B, E, u, BE, uB = self  # α is not needed: k takes its place
-        v_hat.add_gradient(w, s, 1.0, E)  # E ← E + x
-        multiply(E, data.rho(t))  # off-policy only: E ← ρE
-        clear(u)
-        v_hat.add_gradient(w, s, 1.0, u)
-        v_hat.add_gradient(w, s_next, -gamma, u)  # u = x − γx′
-        clear(uB)
-        for i in range(len(B)):  # N rows, at O(N) each
-            BE[i] = dot(B[i], E)
-            if u[i] != 0:
-                add_scaled(uB, u[i], B[i])
-        gain, delta = 1 / (1 + dot(u, BE)), data.reward[t] - dot(u, w)
-        add_scaled(w, gain * delta, BE)  # w ← w + kδ, where k = gain·BE
-        for i in range(len(B)):
-            add_scaled(B[i], -gain * BE[i], uB)  # B ← B − k(uᵀB)
-        multiply(E, 0.0 if data.last[t] else gamma * lam)  # E ← γλE, for the next step
-        return v_hat.value(w, s)
-
-
-def _fit(
-    method: str, data: Data, x: Any, lam: float, ridge: Any, incremental: bool, snapshots: Any
-) -> Fit:
-    x = as_features(x, "least squares")
-    require_fit(data, x)
+def _fit(data: Any, x: Any, lam: float, ridge: Any, incremental: bool, given: Any) -> Any:
+    x, given = as_features(x, "least squares"), given | {"limit": math.inf}
     require_size(x.d)
+    if ridge is not None:
+        ridge = (
+            validate.positive("ridge", ridge) if incremental else validate.number("ridge", ridge, 0)
+        )
+    rule, trace = (lstd_lambda_rule, {"lam": lam}) if lam else (lstd_rule, {})
+    sums = {"A": matrix(), "b": vector(), "squares": vector(), **trace}
+
+    def system(A: np.ndarray, b: np.ndarray, squares: np.ndarray) -> System:
+        return System(A, b, squares, ridge or 0.0, units(x, lambda: squares))
+
+    def solved(A: np.ndarray, b: np.ndarray, squares: np.ndarray) -> np.ndarray:
+        return system(A, b, squares).w
+
+    def recursive(data: Data) -> Fit:
+        kept = learn(rule, data, x, snapshots=1, **sums).kept  # for the units and the report
+        A, b, squares = kept["A"], kept["b"], kept["squares"]
+        unit = units(x, lambda: squares / count_steps(data))
+        equations = System(A, b, squares, ridge or FIRST_RIDGE * unit**2, unit)
+        B, E = matrix(np.eye(x.d) / equations.ridge), vector(per_episode=lam > 0)
+        run = learn(sherman_morrison_rule, data, x, B=B, E=E, lam=lam, **given)
+        alarms = equations.alarms(run.w) if equations.is_solved_by(run.w) else [LOST]
+        return Fit(**vars(run), system=equations, alarms=alarms)
+
     if incremental:
-        ridge = validate.positive("ridge", FIRST_RIDGE if ridge is None else ridge)
-        recursion = ShermanMorrison(lam, np.eye(x.d) / ridge, *aligned_zeros((4, x.d)))
-        options: Any = {"cost": x.d**2 // x.width, "snapshots": snapshots, "limit": np.inf}
-        run = learn(method, recursion, data, x, 1.0, **options)
-        (system,) = systems(data, x, lam, ridge, np.array([data.length]))
-        lost = "Sherman–Morrison lost its accuracy: use a larger ridge, or solve directly."
-        alarms = tuple(system.alarms(run.w)) if system.is_solved_by(run.w) else (lost,)
-        return Fit(**vars(run), system=system, alarms=alarms)
-
-    ridge = validate.number("ridge", 0.0 if ridge is None else ridge, 0)
-    at = snapshot_times(snapshots, data.length, x.d)
-    kept = np.zeros((len(at), x.d))
-    for k, system in enumerate(systems(data, x, lam, ridge, at[1:]), 1):
-        kept[k] = system.w
-    alarms = tuple(system.alarms(system.w))
-    return Fit(method, x, system.w, kept, at, data.unit, system=system, alarms=alarms)
-
-
-class Leaps(Stream):
-    """The leaps of a stream, made a few whole episodes at a time."""
-
-    def __init__(self, source: Stream) -> None:
-        vars(self).update(vars(source), source=source)
-
-    def blocks(self, size: int, whole_episodes: bool) -> Iterator[Transitions]:
-        for episodes in self.source.blocks(size, True):  # type: ignore[attr-defined]
-            yield from leaps(episodes).blocks(size, False)
+        return for_each(data, recursive)
+    runs = learn(rule, each_of(data), x, solve=solved, **sums, **given)
+    fits = []
+    for run in runs:
+        equations = system(run.kept["A"], run.kept["b"], run.kept["squares"])
+        fits.append(Fit(**vars(run), system=equations, alarms=equations.alarms(run.w)))
+    return fits[0] if isinstance(data, Data) else fits

@@ -1,51 +1,34 @@
 """Experience replay: keep the data, and learn from transitions drawn from it at random."""
 
-from collections.abc import Iterator
 from typing import Any, Unpack
 
 import numpy as np
 
 from ... import validate
-from ...approximators.features import as_approximator
-from ...engine.machine.jit import jit
-from ...engine.machine.lanes import prefetch
-from ...engine.results import Run
-from ...experience.sampling import BLOCK, Stream
-from ...experience.transitions import NO_RATIOS, Steps, Transitions, blank_steps
-from ..loop import Options, learn, require_fit, require_trajectories
-from ..prediction.td import TD0
+from ...engine.learn import Options, learn
+from ...experience.data import for_each
+from ...experience.rearranged import Replay, leaps
+from ...experience.transitions import Transitions
+from ..prediction.td import td0_rule
 
 
 def replay_td(
-    data: Transitions,
-    x: Any,
-    *,
-    alpha: Any,
-    passes: float,
-    seed: int = 0,
-    **options: Unpack[Options],
-) -> Run:
+    data: Any, x: Any, *, alpha: Any, passes: float, seed: int = 0, **options: Unpack[Options]
+) -> Any:
     """TD(0) on `passes` × len(data) random transitions. On-policy, it approaches LSTD."""
-    x = as_approximator(x)
-    require_fit(data, x)
-    return learn("replayed TD", TD0(), Replay(_stored(data), passes, seed), x, alpha, **options)
+    drawn = for_each(data, lambda memory: Replay(memory, passes, seed))
+    return learn(td0_rule, drawn, x, alpha=alpha, method="replayed TD", **options)
 
 
 def replay_mc(
-    data: Transitions,
-    x: Any,
-    *,
-    alpha: Any,
-    passes: float,
-    seed: int = 0,
-    **options: Unpack[Options],
-) -> Run:
-    """SGD on `passes` × len(data) random ⟨state, return⟩ pairs. It approaches LSMC."""
-    x = as_approximator(x)
-    require_fit(data, x)
-    require_trajectories(data)
-    pairs = Replay(leaps(_stored(data)), passes, seed)
-    return learn("replayed MC", TD0(), pairs, x, alpha, **options)
+    data: Any, x: Any, *, alpha: Any, passes: float, seed: int = 0, **options: Unpack[Options]
+) -> Any:
+    """SGD on `passes` × len(data) random ⟨state, return⟩ pairs. It approaches LSMC.
+
+    Each step becomes one leap to the end of its episode, so that its TD target is its return.
+    """
+    drawn = for_each(data, lambda memory: Replay(leaps(memory), passes, seed))
+    return learn(td0_rule, drawn, x, alpha=alpha, method="replayed MC", **options)
 
 
 def state_value_pairs(state: Any, value: Any) -> Transitions:
@@ -53,75 +36,3 @@ def state_value_pairs(state: Any, value: Any) -> Transitions:
     state = validate.array("state", state, ("pairs",), ("pairs", "dimensions"))
     value, ends = validate.array("value", value, (len(state),)), np.ones(len(state))
     return Transitions(state=state, reward=value, discount=0 * ends, next_state=state, last=ends)
-
-
-def leaps(data: Transitions) -> Transitions:
-    """Each step as one leap to the end of its episode, with the return as its reward.
-
-    The TD target of a leap is the Monte Carlo target of the step. Its discount is 0, unless a
-    time limit cut the episode and v̂ has to stand in for the rest.
-    """
-    steps, n = data.steps, len(data)
-    (G, discount), end = np.empty((2, n)), np.empty(n, np.int32)
-    _look_back(steps, G, discount, end)
-    steps = steps._replace(
-        reward=G, discount=discount, next_state=steps.next_state.take(end, axis=0)
-    )
-    return Transitions.trusted(steps._replace(ratio=NO_RATIOS), unit=data.unit)
-
-
-@jit
-def _look_back(data: Steps, G: np.ndarray, discount: np.ndarray, end: np.ndarray) -> None:
-    later, remaining, last = 0.0, 1.0, 0
-    for t in range(len(G) - 1, -1, -1):
-        if data.last[t]:
-            later, remaining, last = 0.0, 1.0, t
-        later = data.rho(t) * (data.reward[t] + data.discount[t] * later)
-        remaining *= data.rho(t) * data.discount[t]
-        G[t], discount[t], end[t] = later, remaining, last
-
-
-class Replay(Stream):
-    """A stream that draws from a memory, with replacement, in place of a problem."""
-
-    def __init__(self, memory: Transitions, passes: float, seed: int) -> None:
-        self.memory, self.seed, self.unit = memory, seed, "updates"
-        self.length = max(1, round(validate.number("passes", passes, 1e-9, 1e9) * len(memory)))
-        self.n_dims, self.n_states = memory.n_dims, None if memory.n_dims else memory.n_states
-
-    def blocks(self, size: int, whole_episodes: bool) -> Iterator[Transitions]:
-        rng, size = validate.generator(self.seed), min(size, BLOCK, self.length)
-        memory, room = self.memory.steps, blank_steps(size, self.n_dims)
-        room.last[:], room.terminal[:] = True, False  # each transition stands alone
-        for done in range(0, self.length, size):
-            drawn = rng.integers(len(self.memory), size=min(size, self.length - done))
-            out = Steps(*(column[: len(drawn)] for column in room))
-            _gather(_as_rows(memory), drawn, _as_rows(out))
-            out = out._replace(ratio=memory.ratio[drawn]) if self.memory.off_policy else out
-            yield Transitions.trusted(out, largest_reward=self.memory.largest_reward)
-
-
-@jit
-def _gather(memory: Steps, drawn: np.ndarray, out: Steps) -> None:
-    """out[t] ← memory[drawn[t]]. A large memory is slow to reach, so each is asked for early."""
-    for t in range(len(drawn)):
-        k, soon = drawn[t], drawn[min(t + 12, len(drawn) - 1)]
-        prefetch(memory.state[soon], 0)
-        prefetch(memory.next_state[soon], 0)
-        prefetch(memory.reward, soon)
-        prefetch(memory.discount, soon)
-        out.reward[t], out.discount[t] = memory.reward[k], memory.discount[k]
-        for j in range(out.state.shape[1]):
-            out.state[t, j], out.next_state[t, j] = memory.state[k, j], memory.next_state[k, j]
-
-
-def _as_rows(steps: Steps) -> Steps:
-    """With each state as a row, even if it is one number."""
-    shape = len(steps.state), -1
-    return steps._replace(
-        state=steps.state.reshape(shape), next_state=steps.next_state.reshape(shape)
-    )
-
-
-def _stored(data: Any) -> Transitions:
-    return validate.instance("data", data, Transitions, "stored for replay: use vfa.sample")

@@ -2,8 +2,8 @@
 
 import functools
 import math
-import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from scipy import linalg
@@ -14,24 +14,27 @@ from ... import validate
 MAX_FEATURES = 5000  # A then takes 200 MB, and a solve takes seconds
 ROUNDING = 1e-12  # a singular value of the scaled A below this is what rounding left of zero
 DELICATE = 1e-8
+UNDERFLOW = 1e-290  # a sum of squares below this has lost its digits
 
 
 class System:
     """The equations (A + ridge·I)w = b. `squares[i]` is Σxᵢ² over the data.
 
     A feature that the data never covered gets weight 0. Where many weights solve the rest, `w`
-    is the shortest. Where none do, it comes nearest, and `solvable` is false.
+    is the shortest, with each feature in its own `unit`. Where none do, it comes nearest, and
+    `solvable` is false. `ridge` may have an entry for each feature.
     """
 
-    def __init__(self, A: np.ndarray, b: np.ndarray, squares: np.ndarray, ridge: float) -> None:
-        largest = squares.max()
-        if not math.isfinite(sum(map(float, (A.max(), -A.min(), largest, abs(b).max())))):
+    def __init__(
+        self, A: np.ndarray, b: np.ndarray, squares: np.ndarray, ridge: Any, unit: np.ndarray
+    ) -> None:
+        if not math.isfinite(sum(map(float, (A.max(), -A.min(), squares.max(), abs(b).max())))):
             raise ValueError("The sums overflowed: x, or data's rewards or ratios, are too large.")
         self.A, self.b, self.ridge = A, b, ridge
-        self._covered = squares > 0
-        # In these units every feature is equally large, so that none is mistaken for rounding.
-        sizes = np.maximum(squares[self._covered], ROUNDING**2 * largest)
-        self._unit = (sizes + ridge) ** -0.5
+        self._covered = on = squares > UNDERFLOW
+        self._ridge, self._unit = (ridge * on)[on], unit[on]
+        # So scaled, every feature is equally large in the data, and none is mistaken for rounding.
+        self._scale = (squares[on] + self._ridge) ** -0.5
 
     @property
     def uncovered(self) -> np.ndarray:
@@ -41,12 +44,12 @@ class System:
     @functools.cached_property
     def w(self) -> np.ndarray:
         w = np.zeros(len(self.b))
-        if len(self._unit):
-            A, b = self._scaled(self.ridge), self._unit * self.b[self._covered]
+        if len(self._scale):
+            A, b = self._scaled(self._ridge), self._scale * self.b[self._covered]
             lu, pivots, _ = lapack.dgetrf(A)
             size = max(1.0, lapack.dlange("I", A.T))
             if lapack.dgecon(lu, size)[0] > ROUNDING:
-                w[self._covered] = self._unit * lapack.dgetrs(lu, pivots, b)[0]
+                w[self._covered] = self._scale * lapack.dgetrs(lu, pivots, b)[0]
             else:
                 w[self._covered] = self._shortest(A, b)
         return w
@@ -69,17 +72,19 @@ class System:
         """Whether w satisfies the equations, to within rounding."""
         with np.errstate(all="ignore"):
             both = np.array([self.A @ w + self.ridge * w - self.b, self.b])
-            gap, size = np.linalg.norm(both[:, self._covered] * self._unit, axis=1)
+            gap, size = np.linalg.norm(both[:, self._covered] * self._scale, axis=1)
         return bool(gap <= 1e-4 * size)
 
     def alarms(self, w: np.ndarray) -> list[str]:
         """Reasons not to trust a solution at all."""
         if not self.is_solved_by(w):
             return [NO_SOLUTION]
-        w, b = w[self._covered], self.b[self._covered] * self._unit
-        values, rewards, pull = (np.linalg.norm(v) for v in (w / self._unit, b, w * self._unit))
+        w, b = w[self._covered], self.b[self._covered] * self._scale
+        values, rewards, pull = map(
+            np.linalg.norm, (w / self._scale, b, self._ridge * w * self._scale)
+        )
         # A ridge too small to be meant as a prior can still hide that A has no inverse.
-        propped_up = self.ridge <= 1e-3 and self.ridge * pull > 1e-3 * rewards
+        propped_up = pull > 1e-3 * rewards and (self._ridge <= 1e-3 * self._unit**2).all()
         return [BLOWN_UP] if values > (500 if propped_up else 1e7) * rewards else []
 
     def report(self) -> list[str]:
@@ -90,7 +95,7 @@ class System:
         if len(uncovered):
             lines += [f"The data never covered {listed('feature', uncovered)}: weight left at 0."]
         if (free := d - len(uncovered) - self.rank) and self.solvable:
-            choice = "the ridge decides" if self.ridge else "w is the shortest solution"
+            choice = "the ridge decides" if np.any(self.ridge) else "w is the shortest solution"
             lines += [
                 f"The data leaves {free:,} direction{'s' * (free > 1)} of w open, so {choice}. "
                 "Either there is too little data, or some features are sums of others."
@@ -107,19 +112,20 @@ class System:
         values = linalg.svdvals(self._scaled(0.0), check_finite=False)
         return values[_nonzero(values)]
 
-    def _scaled(self, ridge: float) -> np.ndarray:
+    def _scaled(self, ridge: Any) -> np.ndarray:
         covered = self._covered
-        A = self.A if len(self._unit) == len(self.A) else self.A[np.ix_(covered, covered)]
-        A = self._unit[:, None] * A * self._unit
-        A.flat[:: len(A) + 1] += ridge * self._unit**2
+        A = self.A if len(self._scale) == len(self.A) else self.A[np.ix_(covered, covered)]
+        A = self._scale[:, None] * A * self._scale
+        A.flat[:: len(A) + 1] += ridge * self._scale**2
         return A
 
     def _shortest(self, A: np.ndarray, b: np.ndarray) -> np.ndarray:
         left, values, right = np.linalg.svd(A)
         used = _nonzero(values)
-        w = self._unit * ((b @ left[:, used] / values[used]) @ right[used])
-        free = np.linalg.qr((right[~used] * self._unit).T)[0]
-        return w - free @ (w @ free)
+        scale = self._scale * self._unit
+        w = scale * ((b @ left[:, used] / values[used]) @ right[used])
+        free = np.linalg.qr((right[~used] * scale).T)[0]
+        return (w - free @ (w @ free)) / self._unit
 
 
 def _roughly(size: float) -> str:
@@ -130,32 +136,6 @@ def _nonzero(singular_values: np.ndarray) -> np.ndarray:
     return singular_values > ROUNDING * singular_values.max(initial=1.0)
 
 
-class Diagnosed:
-    """What a least-squares result says about its `system`."""
-
-    system: System
-    alarms: Sequence[str]  # reasons not to trust w at all
-
-    @property
-    def rank(self) -> int:
-        """The rank of A, out of the number of weights."""
-        return self.system.rank
-
-    @property
-    def condition(self) -> float:
-        """The condition number of A."""
-        return self.system.condition
-
-    @property
-    def uncovered_features(self) -> np.ndarray:
-        """The features that were 0 in all the data. Their weights are 0."""
-        return self.system.uncovered
-
-    def report(self) -> list[str]:
-        """All that is known to be wrong, worst first, in sentences."""
-        return [*self.alarms, *self.system.report()]
-
-
 NO_SOLUTION = (
     "A is singular and Aw = b has no solution: w means nothing. Use other data or features."
 )
@@ -164,12 +144,6 @@ BLOWN_UP = (
     "A is all but singular, and w is far larger than the rewards can explain: it means nothing. "
     "The usual causes are too little data and, at γ = 1, a policy that never terminates."
 )
-
-
-def sound(alarms: Sequence[str]) -> None:
-    """Reach the caller who takes `.w` and never looks at the result."""
-    for alarm in alarms:
-        warnings.warn(alarm, RuntimeWarning, stacklevel=3)
 
 
 def require_size(d: int) -> None:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
 
 import vfa_lib as vfa
-from vfa_lib.learners import pair_sums
+from vfa_lib.engine import sums
 
 PENDULUM, BUMPS = vfa.inverted_pendulum(), vfa.pendulum_features()
 CHAIN = vfa.chain_walk(20)
@@ -180,7 +180,7 @@ def test_features_that_do_not_fit_in_memory_are_computed_again(monkeypatch):
     data, x = vfa.sample(PENDULUM, steps=300_000), BUMPS
     kept = vfa.lspi(data, x, iterations=2)
     streamed = vfa.lspi(vfa.stream(PENDULUM, steps=300_000), x, iterations=2)
-    monkeypatch.setattr(pair_sums, "KEPT", 0)
+    monkeypatch.setattr(sums, "KEPT", 0)
     tracemalloc.start()
     again = vfa.lspi(data, x, iterations=2)
     peak = tracemalloc.get_traced_memory()[1]

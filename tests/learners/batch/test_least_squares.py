@@ -114,7 +114,8 @@ def test_lstd_approaches_the_exact_fixed_point(lam):
 def test_off_policy_least_squares_reaches_the_target_policy():
     chain = vfa.chain_walk(4, gamma=0.6)
     target, x = np.tile([0.3, 0.7], (4, 1)), vfa.polynomial(chain, order=1)
-    data, even = vfa.sample(chain, steps=400_000, target=target), np.full((4, 2), 0.5)
+    even = np.full((4, 2), 0.5)
+    data = vfa.sample(chain, steps=400_000, policy=target, behaviour=even)
     for lam, fit in ((0.5, vfa.lstd(data, x, lam=0.5)), (1, vfa.lsmc(data, x))):
         exact = vfa.td_fixed_point(chain, x, lam=lam, policy=target, behaviour=even)
         np.testing.assert_allclose(fit.w, exact, atol=0.02)
