@@ -21,6 +21,7 @@ WHOLE = (
     "i stop end begins",  # on its tape: the next step, how far it is filled, the episode's last
     "t off_policy diverged_at",  # t counts updates; off_policy is −1 if true, to mask an index
     "by_steps done taken due",  # in steps or in episodes: how far it is, and the next snapshot
+    "pauses",  # at each snapshot, for Python to solve for w
     "n_live",
     "steps age episode",  # these are for control
 )

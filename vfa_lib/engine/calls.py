@@ -29,6 +29,7 @@ from .lazy import Lazy
 from .machine.jit import INLINE, USERS, PlainPython
 from .machine.kinds import define, kind
 from .machine.pointers import at, counter, view
+from .outer import matrix_at
 from .rules import Rule, RuleError
 from .schedules import Schedule
 from .vectors import LazyTrace, LazyWeights, Vector
@@ -134,6 +135,8 @@ def _source(rule: Rule, way: Way) -> str:
             made = f"{'LazyTrace' if j else 'LazyWeights'}((lazy, {changes}))"
         elif axes == 1 and way in (Way.LAZY, Way.VECTORS):
             made = f"Vector(({place}, n, {changes}))"
+        elif axes == 2 and way is Way.VECTORS:
+            made = f"matrix_at({place}, n, d, {changes})"
         else:
             made = f"view({place}, ({'d, ' * axes}))"
         lines += [f"kept_{name} = {made}"]
@@ -172,7 +175,7 @@ def _tools(way: Way, acts: bool, linear: bool) -> dict[str, Any]:
     tools = {name: getattr(made, name) for name in ("features", "rows", "lent")}
     tools |= {"np": np, "at": at, "view": view, "chances": chances, "nothing_new": _nothing_new}
     if way is Way.PYTHON:
-        holder = namedtuple("holder", "step")  # noqa: PYI024
+        holder = namedtuple("holder", "step")
         tools |= {"Step": PythonStep._make, "counter": int}
         return tools | {n: type(n, (holder,), {"__call__": f})._make for n, f in functions.items()}  # type: ignore[attr-defined]
     for name, function in functions.items():
@@ -180,7 +183,7 @@ def _tools(way: Way, acts: bool, linear: bool) -> dict[str, Any]:
         given, options = [...] * (function.__code__.co_argcount - 1), OPTIONS[way is Way.ARRAYS]
         define("__call__", tools[name], *given, options=options)(function)
     vectors = {"Lazy": Lazy, "LazyTrace": LazyTrace, "LazyWeights": LazyWeights, "Vector": Vector}
-    return tools | vectors | {"Step": Step, "counter": counter}
+    return tools | vectors | {"Step": Step, "counter": counter, "matrix_at": matrix_at}
 
 
 def _nothing_new(result: Any, w: Any, rule: Any) -> None:

@@ -35,6 +35,19 @@ def rebound(code: types.CodeType) -> dict[str, int]:
     return lines
 
 
+@functools.lru_cache(maxsize=256)
+def only_added_to(code: types.CodeType, name: str) -> bool:
+    """Whether all that `code` does with a variable is `+=` and `-=`."""
+    unexplained = 0
+    for before, now in itertools.pairwise(dis.get_instructions(code)):
+        names = now.argval if isinstance(now.argval, tuple) else (now.argval,)
+        if now.opname.startswith("STORE_FAST") and names[0] == name:
+            unexplained -= before.opname == "BINARY_OP" and before.argrepr in ("+=", "-=")
+            names = names[1:]
+        unexplained += names.count(name) * ("FAST" in now.opname)
+    return not unexplained and name not in code.co_cellvars
+
+
 def fingerprint(value: Any, callers: tuple[Any, ...] = ()) -> Any:
     """All that compiled code would freeze of `value`. While this is the same, so is that code.
 

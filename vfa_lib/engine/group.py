@@ -4,7 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from .. import validate
 from ..approximators.action_values import ActionValues
+from . import outer
 from .agent import RUN, Agent, PythonAgent
 from .as_vectors import SPARE
 from .calls import Way, caller
@@ -77,12 +79,10 @@ class Group:
     def results(self, last_states: Any) -> list[dict[str, Any]]:
         """The fields of each one's Run."""
         memory, d, found = self.agent.memory, self.q_hat.d, []
-        kept = {name: self._read(name, each.axes) for name, each in self.rule.kept.items()}
-        w = memory[:, :d].copy()
+        kept, w = [self.kept(k) for k in range(len(memory))], memory[:, :d].copy()
         if self.way is Way.LAZY:
             with np.errstate(all="ignore"):
-                w += self.runs["owed"][:, None] * kept["E"]
-                kept["E"] *= self.runs["scale"][:, None]
+                w += self.runs["owed"][:, None] * memory[:, self.places["E"] :][:, :d]
         largest = self._largest_values(w, last_states)
         columns = (self.runs[name].tolist() for name in ("t", "taken", "diverged_at"))
         for k, (t, taken, diverged_at) in enumerate(zip(*columns, strict=True)):
@@ -94,10 +94,30 @@ class Group:
             found.append(
                 {"method": self.rule.method, "w": w[k], "snapshots": snapshots}
                 | {"at": self.times[k], "diverged_at": diverged_at or None}
-                | {"kept": {name: each[k, ...] for name, each in kept.items()}}
-                | {"ran_on": self.way.value}
+                | {"kept": kept[k], "ran_on": self.way.value}
             )
         return found
+
+    def kept(self, k: int) -> dict[str, np.ndarray]:
+        """A copy of all that run k keeps, besides w."""
+        x, d, found = self.q_hat.x, self.q_hat.d, {}
+        for name, each in self.rule.kept.items():
+            memory = self.agent.memory[k, self.places[name] :]
+            if each.axes == 2 and self.way is Way.VECTORS:
+                found[name] = outer.settled(memory, d, x, self.agent.q_hat.table).copy()
+            else:
+                found[name] = memory[: d**each.axes].reshape((d,) * each.axes).copy()
+        if self.way is Way.LAZY:
+            with np.errstate(all="ignore"):
+                found["E"] *= self.runs["scale"][k]
+        return found
+
+    def set_weights(self, k: int, w: Any) -> None:
+        """Make w the weights of run k, and its latest snapshot."""
+        if (w := validate.numbers("solve's result", w)).shape != (d := self.q_hat.d,):
+            raise ValueError(f"solve must return the {d} weights, got shape {w.shape}.")
+        self.agent.memory[k, :d] = self.agent.snapshots[k, self.runs["taken"][k] - 1] = w
+        self.runs["owed"][k] = 0
 
     def _lay_out(self, w0: np.ndarray) -> tuple[np.ndarray, int]:
         """A run's memory at the start, and from where on an episode renews it."""
@@ -110,6 +130,8 @@ class Group:
         }
         lasting = len(parts)
         parts |= {name: kept[name].first(name, d) for name in renewed}
+        for name in self.rule.matrices if self.way is Way.VECTORS else ():
+            parts[name] = outer.laid_out(parts[name], self.rule.waiting.get(name, 0))
         sizes = [tables.room_for(part.size) if part.ndim else 8 for part in parts.values()]
         starts = np.cumsum([0, *sizes]).tolist()
         self.places, first = dict(zip(parts, starts, strict=False)), np.zeros(starts[-1])
@@ -123,10 +145,6 @@ class Group:
         if isinstance(table, tables.Windows):  # they are few, and to list them would cost more
             live[:, :lanes], listed[:], self.runs["n_live"] = np.arange(lanes), 2, lanes
         return self.places["E"], live, listed
-
-    def _read(self, name: str, axes: int) -> np.ndarray:
-        start, d = self.places[name], self.q_hat.d
-        return self.agent.memory[:, start : start + d**axes].reshape(-1, *(d,) * axes).copy()
 
     def _largest_values(self, w: np.ndarray, last_states: Any) -> list[float]:
         """Of all finite states, or of the continuous one that each run was last in."""

@@ -43,6 +43,7 @@ def learn(
     limit: float | None = None,
     threads: int | None = None,
     method: str | None = None,
+    solve: Callable[..., Any] | None = None,
     **keywords: Any,
 ) -> Any:
     """Call `rule` on each transition of `data`, and return the Run; or, for a list, a Run for each.
@@ -54,10 +55,14 @@ def learn(
     `x` is the approximator, and `w0` its first weights. `snapshots` is how many copies of w to
     keep on the way (100), or a list of when. A run has diverged once |v̂| passes `limit`. `method`
     names it in pictures. The runs of a list share `threads`, by default one for each core.
+
+    A rule may just add things up, as least squares does. Then `solve` is a function of what it
+    keeps, matched by name, that gives w at each snapshot.
     """
     x, datasets = as_approximator(x), each_of(data)
     q_hat = ActionValues(x, 1)
     job = Job(Rule(rule, q_hat, False, method, keywords), q_hat, w0, limit, threads)
+    solver = None if solve is None else job.rule.solver(solve)
     for each in datasets:
         require_fit(each, x)
         if job.rule.follows_episodes:
@@ -68,7 +73,7 @@ def learn(
             )
     times = {n: snapshot_times(snapshots, n, x.d) for n in {each.length for each in datasets}}
     alone = any(each.is_plain for each in datasets)
-    runs = job.run(lambda way, some: _learn(job, way, some, times), datasets, alone)
+    runs = job.run(lambda way, some: _learn(job, way, some, times, solver), datasets, alone)
     return runs[0] if isinstance(data, Data) else runs
 
 
@@ -106,18 +111,22 @@ def _take_turns(agent: Agent, tapes: Any, episodic: bool, turns: int) -> int:
                 run.done += n if run.by_steps else run.begins
                 if run.done == run.due:
                     snapshot(agent, k)
+                    used_up |= run.pauses != 0
                 used_up |= run.i == run.stop
         done += n
     return done - used_up
 
 
-def _learn(job: Job, way: Way, datasets: list[Data], times: dict[int, np.ndarray]) -> list[Run]:
+def _learn(
+    job: Job, way: Way, datasets: list[Data], times: dict[int, np.ndarray], solver: Any
+) -> list[Run]:
     x, rule, n = job.q_hat.x, job.rule, len(datasets)
     size = BLOCK if x.n_states else max(1, min(BLOCK // 4, TABLE // (n * x.inputs.width)))
     group = job.group(way, [times[data.length] for data in datasets], 2 * size * n * bool(x.n_dims))
     runs, tapes = group.runs, Tapes(n)
     runs["by_steps"] = [data.unit != "episodes" for data in datasets]
     runs["off_policy"] = [-data.off_policy for data in datasets]
+    runs["pauses"], solved = solver is not None, np.ones(n, int)
     whole = [x.n_states and not isinstance(data, Stream) for data in datasets]
     sources = {
         k: data.blocks(NEVER if whole[k] else size, rule.looks_ahead)
@@ -146,7 +155,12 @@ def _learn(job: Job, way: Way, datasets: list[Data], times: dict[int, np.ndarray
     given = tapes.tapes if way is Way.PYTHON else tapes.addresses
     take_turns = group.attempt(_take_turns.ready, group.agent, given, episodic, 1)
     while True:
+        for k in np.flatnonzero(runs["taken"] > solved) if solver else ():
+            group.set_weights(k, solver(group.kept(k)))
+            solved[k] += 1
         for k in [k for k in sources if runs["i"][k] == runs["stop"][k]]:
+            if x.n_dims and rule.waiting and k in held:
+                group.kept(k)  # which settles the matrices, before these rows are used again
             if runs["diverged_at"][k] or (block := next(sources[k], None)) is None:
                 del sources[k]
                 continue

@@ -15,10 +15,11 @@ from .. import validate
 from ..approximators.action_values import ActionValues
 from ..approximators.features import as_features
 from . import supplies
-from .functions import rebound
+from .functions import only_added_to, rebound
 from .kept import Kept, vector
 from .machine.cache import PACKAGE
 from .machine.jit import is_ours
+from .outer import waiting_columns
 from .schedules import Schedule, as_schedule
 
 LIBRARIES = (str(PACKAGE), *np.__path__, "<the call")
@@ -79,6 +80,14 @@ class Rule:
         self.own_trace = "E" in given
         self.kept, self.settings, self.constants = self._sort(given)
         self._check(q_hat)
+        self.matrices = [name for name, kept in self.kept.items() if kept.axes == 2]
+        self.waiting = {  # of the matrices that it never reads, how many spare columns each has
+            name: waiting_columns(q_hat.x, "E" in self.kept)
+            for name in self.matrices
+            if self.linear
+            and not (acts or self.kept[name].per_episode or name in self.G_parameters)
+            if only_added_to(self.function.__code__, name)
+        }
 
     @property
     def follows_episodes(self) -> bool:
@@ -105,6 +114,13 @@ class Rule:
         if "read-only" in message:
             message = "an array that you gave cannot be changed. To change one, give vfa.vector(…)."
         return RuleError(code.co_name, code.co_filename, line, message)
+
+    def solver(self, solve: Any) -> Callable[[dict[str, np.ndarray]], Any]:
+        """Check the argument called `solve`. Return what calls it, given all that is kept."""
+        names = _parameters(solve := _plain("solve", solve))
+        if unknown := names.keys() - self.kept.keys():
+            raise ValueError(f"solve takes {min(unknown)}, which {self.method} does not keep.")
+        return lambda kept: solve(**{name: kept[name] for name in names})
 
     def _supplied(self) -> dict[str, str]:
         step = supplies.CONTROL if self.acts else supplies.PREDICTION

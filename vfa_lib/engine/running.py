@@ -67,7 +67,7 @@ class Job:
     def _ways(self) -> Any:
         if is_compiling():
             if "E" in self.rule.kept and not self.rule.own_trace and self.q_hat.linear:
-                yield from [Way.LAZY] * bool(self.q_hat.x.n_active)  # type: ignore[attr-defined]
+                yield from [Way.LAZY] * bool(self.q_hat.x.n_active and not self.rule.matrices)  # type: ignore[attr-defined]
             yield Way.VECTORS
             yield Way.ARRAYS
         yield Way.PYTHON
@@ -75,6 +75,7 @@ class Job:
     def _in_groups(self, work: Any, way: Way, items: Sequence[Any], alone: bool) -> list[Any]:
         threads = 1 if alone else min(self.threads, len(items))
         size = self.q_hat.d + sum(self.q_hat.d**each.axes for each in self.rule.kept.values())
+        size += self.q_hat.d * sum(self.rule.waiting.values())
         most = 1 if alone else max(1, min(TURNS, CACHE // size))
         n = min(len(items), -(-len(items) // (most * threads)) * threads)
         groups = [items[len(items) * j // n : len(items) * (j + 1) // n] for j in range(n)]
