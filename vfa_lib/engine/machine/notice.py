@@ -18,7 +18,7 @@ PASSING = {"vfa_lib": "notice"}  # the metadata by which tools know such an outp
 
 def _notebook() -> Any:
     """The shell of this kernel, or None in a script or a terminal."""
-    shell = sys.modules["IPython"].get_ipython() if "ipykernel" in sys.modules else None
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     return shell if hasattr(shell, "kernel") else None
 
 
