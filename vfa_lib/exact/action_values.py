@@ -5,21 +5,21 @@ from typing import Any
 import numpy as np
 
 from ..problems.base import Problem, as_problem
-from ..problems.model import Model
+from ..problems.model import MDP
 from .values import true_values
 
 
 def action_values(problem: Problem, *, policy: Any = None) -> np.ndarray:
     """q[s, a] = r + γPv: take a, then follow `policy`. Without one, actions are random."""
     v, model = true_values(problem, policy=policy), problem.model
-    return model.expected(model.reward) + problem.gamma * (model.P @ v).reshape(len(v), -1)
+    return model.r + problem.gamma * (model.P @ v).reshape(len(v), -1)
 
 
 def optimal_action_values(problem: Problem) -> np.ndarray:
     """q*[s, a], by policy iteration. At γ = 1 it is the best among policies whose episodes end."""
     model = as_problem(problem).model
     states = np.arange(model.n_states)
-    policy = _way_out(model) if problem.gamma == 1 else np.zeros_like(states)
+    policy = _way_out(model) if problem.gamma == 1 and model.n_actions > 1 else 0 * states
     while True:
         q = action_values(problem, policy=policy)
         # Only a real gain changes an action: at γ = 1 a tie could swap the way out for a loop.
@@ -31,12 +31,11 @@ def optimal_action_values(problem: Problem) -> np.ndarray:
             raise ValueError("gamma must be below 1 where a policy can collect reward for ever.")
 
 
-def _way_out(model: Model) -> np.ndarray:
+def _way_out(model: MDP) -> np.ndarray:
     """For each state, the action most likely to bring the end of the episode nearer."""
     from scipy.sparse.csgraph import dijkstra
 
-    chain = model.chain()
-    exits = np.flatnonzero(chain.ending)
-    hops = dijkstra(chain.P.T, indices=exits, unweighted=True, min_only=True)
-    nearer = hops[model.next_state] < hops[model.pair // model.n_actions]
-    return model.expected(model.terminates | nearer).argmax(axis=1)
+    chain, P = model.chain(), model.P.tocoo()
+    hops = dijkstra(chain.P.T, indices=np.flatnonzero(chain.ending), unweighted=True, min_only=True)
+    nearer = np.bincount(P.row, P.data * (hops[P.col] < hops[P.row // model.n_actions]), P.shape[0])
+    return (model.ending + nearer.reshape(model.ending.shape)).argmax(axis=1)

@@ -7,13 +7,11 @@ from typing import Any
 import numpy as np
 
 from .. import validate
-from ..approximators.features import as_features
+from ..approximators.units import units
 from ..problems.base import Problem
-from .bellman import acting_distribution
-from .fixed_points import td_system
-from .solve import solve
+from .fixed_points import as_setting
 
-ROUNDING = 1e-10  # relative to the largest entry of A
+ROUNDING = 1e-10  # relative to the size of A, with each feature in its own unit
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -22,20 +20,24 @@ class ExpectedUpdate:
 
     A: np.ndarray
     b: np.ndarray
+    unit: Any = 1.0  # of each feature, so that a small one is not taken for rounding
 
     @functools.cached_property
     def eigenvalues(self) -> np.ndarray:
         """Those of A, by rising real part. Each redundant feature adds a 0, which is harmless."""
-        values = np.linalg.eigvals(self.A)
-        for part in (values.real, values.imag) if np.iscomplexobj(values) else (values,):
-            part[np.abs(part) <= ROUNDING * np.abs(self.A).max()] = 0
+        values = np.linalg.eigvals(self.A).astype(complex)
+        rank = np.linalg.matrix_rank(self._scaled, tol=ROUNDING * abs(self._scaled).max())
+        values[np.argsort(-abs(values))[rank:]] = 0
+        values.real[abs(values.real) <= ROUNDING * abs(values)] = 0
+        values.imag[abs(values.imag) <= 1e-7 * abs(values)] = 0  # rounding splits equal ones
         return np.sort(values if values.imag.any() else values.real)
 
     @functools.cached_property
     def stable(self) -> bool:
         """Whether w stays bounded from every start, once α is small enough."""
-        unmet = self.b - self.A @ np.linalg.lstsq(self.A, self.b)[0]
-        drifts = np.linalg.norm(unmet) > 1e-5 * np.linalg.norm(self.b)  # no w has Aw = b
+        A, b = self._scaled, self.b / self.unit
+        unmet = b - A @ np.linalg.lstsq(A, b)[0]
+        drifts = np.linalg.norm(unmet) > 1e-5 * np.linalg.norm(b)  # no w has Aw = b
         return bool((self.eigenvalues.real >= 0).all() and not drifts)
 
     def growth(self, alpha: float) -> float:
@@ -60,6 +62,10 @@ class ExpectedUpdate:
                 path[k] = w[:d] if np.isfinite(w).all() else np.nan
         return path
 
+    @property
+    def _scaled(self) -> np.ndarray:
+        return self.A / np.outer(self.unit, self.unit)
+
     def __repr__(self) -> str:
         verdict = "Stable" if self.stable else "Unstable"
         values = np.array2string(self.eigenvalues, precision=4, threshold=12, suppress_small=True)
@@ -79,11 +85,12 @@ def expected_update(
 
     `behaviour` acts, if it is given. Off-policy, a stable mean does not stop single runs growing.
     """
-    A, b = td_system(problem, x, lam=lam, policy=policy, behaviour=behaviour)
-    if emphatic:
-        if lam or problem.time_limit:
-            raise ValueError("emphatic needs lam=0, and a problem without a time limit.")
-        X, chain = np.asarray(as_features(x, "emphatic TD")), problem.model.chain(policy)
-        emphasis = solve(chain.P.T, problem.gamma, acting_distribution(problem, policy, behaviour))
-        A, b = (X.T * emphasis) @ (X - problem.gamma * (chain.P @ X)), (X.T * emphasis) @ chain.r
-    return ExpectedUpdate(A, b)
+    x, setting = as_setting(problem, x, policy, behaviour)
+    X, lam = np.asarray(x), validate.fraction("lam", lam)
+    if not emphatic:
+        E = setting.traces(X, lam)
+    elif lam or problem.time_limit:
+        raise ValueError("emphatic needs lam=0, and a problem without a time limit.")
+    else:  # the emphasis is a trace of ones, which fades by γ alone
+        E = setting.traces(np.ones((len(X), 1)), 1.0) * X
+    return ExpectedUpdate(*setting.system(X, E), units(x))

@@ -1,68 +1,81 @@
-"""The true values v and the state distribution μ."""
+"""The true values v and the state distribution μ.
+
+In every exact call, `policy` is the one whose values are wanted: by default, random actions.
+`behaviour` is the one that acts, and so gives μ: by default, the same.
+"""
 
 import functools
 from typing import Any
 
 import numpy as np
 
+from .. import validate
+from ..engine.machine.markov import follow, solve
 from ..problems.base import Problem, as_problem
-from ..problems.model import Chain, reachable
-from .solve import solve
+from ..problems.chains import Chain
 
 
 def true_values(problem: Problem, *, policy: Any = None) -> np.ndarray:
-    """v, from the Bellman equation v = r + γPv. Without a `policy`, actions are random."""
+    """v, from the Bellman equation v = r + γPv.
+
+    At γ = 1, a state from which rewards may go on for ever has the value ±∞, or NaN if it has none.
+    """
     return _values(as_problem(problem).model.chain(policy), problem.gamma).copy()
 
 
-def state_distribution(problem: Problem, *, policy: Any = None) -> np.ndarray:
+def state_distribution(
+    problem: Problem, *, policy: Any = None, behaviour: Any = None
+) -> np.ndarray:
     """μ: the share of all steps that are taken from each state. It does not depend on γ."""
-    counts = visits(as_problem(problem).model.chain(policy), problem.time_limit)
-    return counts / counts.sum()
+    return acting_distribution(problem, policy, behaviour)
+
+
+def acting_distribution(problem: Problem, policy: Any, behaviour: Any, mu: Any = None) -> Any:
+    """μ of whichever policy acts, unless the argument called `mu` replaces it."""
+    model = as_problem(problem).model
+    if mu is None:
+        acting = model.chain(policy) if behaviour is None else model.chain(behaviour, "behaviour")
+        counts = visits(acting, problem.time_limit)
+        return counts / counts.sum()
+    if behaviour is not None:
+        raise ValueError("Give either mu or behaviour, and not both: each of them sets μ.")
+    if isinstance(mu, str) and mu == "uniform":
+        return np.full(model.n_states, 1 / model.n_states)
+    return validate.probabilities("mu", mu, (model.n_states,))
 
 
 @functools.lru_cache(maxsize=64)
 def _values(chain: Chain, gamma: float) -> np.ndarray:
-    if gamma == 1:
-        chain.require_ending()
-    return solve(chain.P, gamma, chain.r)
+    if gamma < 1 or chain.can_end.all():
+        return solve(chain.P, gamma, chain.r)
+    # A trap where nothing pays is as good as an ending. In any other, the sum grows without limit.
+    v, trapped = solve(chain.P_until_trapped, 1.0, chain.r), chain.trap >= 0
+    long_run = solve(chain.P, 1 - 1e-9, np.c_[chain.r, abs(chain.r)] * trapped[:, None])
+    net, gross = long_run.T * (chain.leading_to(trapped & (chain.r != 0)) & trapped)
+    up, down = (chain.leading_to((gross > 0) & (sign * net > -1e-6 * gross)) for sign in (1, -1))
+    return np.select([up & down, up, down], [np.nan, np.inf, -np.inf], v)
 
 
 @functools.lru_cache(maxsize=16)
 def visits(chain: Chain, time_limit: int | None) -> np.ndarray:
     """The expected visits to each state in one episode: η = start + Pᵀη."""
-    if time_limit:
-        return sum(occupancy(chain, time_limit), np.zeros(len(chain.r)))
     P, start = chain.P, chain.start
-    visited = reachable(P, start > 0)
-    if not chain.can_end[visited].all():
+    if time_limit and chain.may_last(time_limit):
+        return follow(P, start, time_limit)[0]
+    if not chain.can_end[visited := chain.following(start > 0)].all():
         # A continuing task. The stretch from one visit of a recurring state to the next serves
         # as an episode: the visits in it are in proportion to the stationary distribution.
         start = 1.0 * (np.arange(len(start)) == _recurring_state(chain, visited))
-        visited, P = reachable(P, start > 0), P.multiply(1 - start).tocsr()
+        visited, P = chain.following(start > 0), P.multiply(1 - start).tocsr()
     counts = np.zeros(len(start))
     inside = P if visited.all() else P[visited][:, visited]
     counts[visited] = np.maximum(solve(inside.T, 1.0, start[visited]), 0)
     return counts
 
 
-def occupancy(chain: Chain, time_limit: int) -> Any:
-    """Yield the probability of being in each state at each step of an episode."""
-    here, forward = chain.start, chain.P.T.tocsr()
-    for _ in range(time_limit):
-        yield here
-        if (here := forward @ here).sum() < 1e-18:
-            return
-
-
 def _recurring_state(chain: Chain, visited: np.ndarray) -> int:
-    from scipy.sparse.csgraph import connected_components
-
-    _, group = connected_components(chain.P, connection="strong")
-    s, s_next = chain.P.nonzero()
-    leaky = group[s[group[s] != group[s_next]]]
-    recurring = visited & ~chain.can_end & ~np.isin(group, leaky)
-    if len(np.unique(group[recurring])) > 1:
+    recurring = visited & (chain.trap >= 0)
+    if len(np.unique(chain.trap[recurring])) > 1:
         raise ValueError(
             "problem has no single μ: a run can be trapped for ever in different sets of states."
         )

@@ -11,7 +11,7 @@ from ..engine.machine.interrupts import Pace
 from ..engine.machine.jit import PlainPython, jit
 from ..engine.machine.pointers import put_state
 from ..problems.base import GOES_ON, TERMINATED, Dynamics, Problem, as_problem
-from ..problems.model import Model, policy_table, ratios, reachable
+from ..problems.model import Model, policy_table, ratios
 from .policies import Actor, as_actor, is_listed
 from .transitions import MAX_STEPS, Steps, Transitions, blank_steps
 
@@ -200,7 +200,7 @@ def may_never_end(problem: Problem, policy: Any = None) -> bool:
     chain = problem.known_model.chain(policy)
     if chain.can_end.all() or not chain.can_end.any():
         return not chain.can_end[0]
-    return not chain.can_end[reachable(chain.P, chain.start > 0)].all()
+    return not chain.can_end[chain.following(chain.start > 0)].all()
 
 
 def require_episodes_end(problem: Problem, policy: Any = None) -> None:

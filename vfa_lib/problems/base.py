@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import validate
 from ..approximators.states import States, as_states, describe
-from .model import Model
+from .model import MDP, Model
 
 # How a step ended. A step may also return False or True for the first two.
 GOES_ON, TERMINATED, TRUNCATED = 0, 1, 2
@@ -40,7 +40,7 @@ class Problem(States):
     low: tuple[float, ...] = ()
     high: tuple[float, ...] = ()
     time_limit: int | None = None
-    known_model: Model | Callable[[], Model] | None = None  # a function builds it on demand
+    known_model: Model | Callable[[], MDP] | None = None  # a function builds it on demand
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "gamma", validate.fraction("gamma", self.gamma))
@@ -50,7 +50,7 @@ class Problem(States):
             self.known_model.chain().require_ending()
 
     @property
-    def model(self) -> Model:
+    def model(self) -> MDP:
         """The probabilities and rewards, from which exact answers follow."""
         if self.known_model is None:
             raise ValueError(

@@ -1,4 +1,4 @@
-"""A finite problem written out in full, and the Markov chain that a policy makes of it."""
+"""A finite problem written out in full, and a policy as a table."""
 
 import functools
 from collections.abc import Sequence
@@ -10,72 +10,70 @@ from scipy import sparse
 
 from .. import validate
 from ..approximators.greedy import Policy
+from .chains import Chain
 
 MAX_OUTCOMES = 25_000_000
 QUESTIONS = 2000  # that a policy is asked, at least, to see whether it is random
 
 
-@dataclass(frozen=True, eq=False)
-class Model:
-    """Every possible outcome of a step, one entry each, sorted by pair = s·n_actions + a."""
+class MDP:
+    """What exact answers need of a problem.
+
+    P[pair, s′] has a row for each pair = s·n_actions + a, and what that lacks of 1 is `ending[s, a]`.
+    r[s, a] is the expected reward, and `start` the chance that an episode starts in each state.
+    """
 
     n_actions: int
-    start: np.ndarray  # the probability that an episode starts in each state
-    pair: np.ndarray
-    probability: np.ndarray
-    next_state: np.ndarray
-    reward: np.ndarray
-    terminates: np.ndarray
+    start: np.ndarray
+    P: Any
+    r: Any
+    ending: Any
 
     @property
     def n_states(self) -> int:
         return len(self.start)
 
-    @functools.cached_property
-    def P(self) -> sparse.csr_array:
-        """P[pair, s′]. What a row lacks of 1 is its probability of terminating."""
-        on = ~self.terminates
-        shape = (self.n_states * self.n_actions, self.n_states)
-        return sparse.csr_array((self.probability[on], (self.pair[on], self.next_state[on])), shape)
-
-    def expected(self, outcome: np.ndarray) -> np.ndarray:
-        """The (states, actions) expectations of a number given for each outcome."""
-        sums = np.bincount(self.pair, self.probability * outcome, self.n_states * self.n_actions)
-        return sums.reshape(self.n_states, self.n_actions)
-
-    def chain(self, policy: Any = None, name: str = "policy") -> "Chain":
+    def chain(self, policy: Any = None, name: str = "policy") -> Chain:
         """The chain of states when `policy` chooses the actions; by default, at random."""
         if policy is None:
             return self._random_chain
         return _chain(self, policy_table(policy, self.n_states, self.n_actions, name).tobytes())
 
     @functools.cached_property
-    def _random_chain(self) -> "Chain":
+    def _random_chain(self) -> Chain:
         return self.chain(policy_table(None, self.n_states, self.n_actions))
 
 
 @dataclass(frozen=True, eq=False)
-class Chain:
-    """A Markov reward process: P[s, s′], and each state's expected reward and chance of ending."""
+class Model(MDP):
+    """An MDP as every possible outcome of a step, one entry each, sorted by pair."""
 
-    P: sparse.csr_array
-    r: np.ndarray
-    ending: np.ndarray
+    n_actions: int
     start: np.ndarray
+    pair: np.ndarray
+    probability: np.ndarray
+    next_state: np.ndarray
+    reward: np.ndarray
+    terminates: np.ndarray
 
     @functools.cached_property
-    def can_end(self) -> np.ndarray:
-        """Whether some path from each state terminates."""
-        return reachable(self.P.T, self.ending > 0)
+    def P(self) -> sparse.csr_array:
+        on = ~self.terminates & (self.probability > 0)
+        shape = (self.n_states * self.n_actions, self.n_states)
+        return sparse.csr_array((self.probability[on], (self.pair[on], self.next_state[on])), shape)
 
-    def require_ending(self) -> None:
-        """Without discounting, a return is finite only if the episode is."""
-        if not self.can_end.all():
-            raise ValueError(
-                "gamma must be below 1 where an episode may never end, "
-                f"and from state {np.argmin(self.can_end)} it never does. "
-                "(If that state is the end, list it in terminal.)"
-            )
+    @functools.cached_property
+    def r(self) -> np.ndarray:
+        return self.expected(self.reward)
+
+    @functools.cached_property
+    def ending(self) -> np.ndarray:
+        return self.expected(self.terminates)
+
+    def expected(self, outcome: np.ndarray) -> np.ndarray:
+        """The (states, actions) expectations of a number given for each outcome."""
+        sums = np.bincount(self.pair, self.probability * outcome, self.n_states * self.n_actions)
+        return sums.reshape(self.n_states, self.n_actions)
 
 
 def policy_table(policy: Any, n_states: int, n_actions: int, name: str = "policy") -> np.ndarray:
@@ -114,22 +112,12 @@ def ratios(pi: np.ndarray, b: np.ndarray, pi_name: str, b_name: str) -> np.ndarr
     return np.divide(pi, b, out=np.zeros_like(pi), where=b > 0)
 
 
-def reachable(P: Any, sources: np.ndarray) -> np.ndarray:
-    """Which states some path reaches from the states marked in `sources`."""
-    from scipy.sparse.csgraph import dijkstra
-
-    if not sources.any():
-        return sources
-    hops = dijkstra(P, indices=np.flatnonzero(sources), unweighted=True, min_only=True)
-    return np.isfinite(hops)
-
-
 @functools.lru_cache(maxsize=8)
-def _chain(model: Model, policy: bytes) -> Chain:
+def _chain(model: MDP, policy: bytes) -> Chain:
     pi = np.frombuffer(policy).reshape(model.n_states, model.n_actions)
     pairs = np.flatnonzero(pi)
     choose = sparse.csr_array(
         (pi.flat[pairs], (pairs // model.n_actions, pairs)), (model.n_states, pi.size)
     )
-    r, ending = ((pi * model.expected(of)).sum(axis=1) for of in (model.reward, model.terminates))
-    return Chain(choose @ model.P, r, ending, model.start)
+    r, ending = (pi * model.r).sum(axis=1), (pi * model.ending).sum(axis=1)
+    return Chain(choose @ model.P if model.n_actions > 1 else model.P, r, ending, model.start)

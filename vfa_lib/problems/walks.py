@@ -4,12 +4,13 @@ import functools
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from .. import validate
 from ..engine.machine.jit import compiled
 from .base import Problem
 from .finite import finite_mdp
-from .model import MAX_OUTCOMES, Model
+from .model import MAX_OUTCOMES, MDP
 
 
 @compiled
@@ -52,22 +53,30 @@ def random_walk(
     )
 
 
-@functools.lru_cache(maxsize=4)
-def _walk_model(walk: Walk) -> Model:
-    n, jump, start = walk
-    if (size := 2 * n * jump) > MAX_OUTCOMES:
-        raise ValueError(
-            f"An exact answer needs 2 × n_states × max_jump to be at most {MAX_OUTCOMES:,}, "
-            f"got {size:,}."
-        )
-    jumps = np.r_[-jump:0, 1 : jump + 1].astype(np.int32)
-    s = np.repeat(np.arange(n, dtype=np.int32), len(jumps))
-    s_next = s + np.tile(jumps, n)
-    reward = 1.0 * (s_next >= n) - (s_next < 0)
-    probability = np.broadcast_to(1 / len(jumps), s.shape)
-    ends = reward != 0
-    s_next = np.where(ends, s, s_next)
-    return Model(1, 1.0 * (np.arange(n) == start), s, probability, s_next, reward, ends)
+class WalkMDP(MDP):
+    """P is a band. A list of the outcomes would take several times its memory."""
+
+    def __init__(self, walk: Walk) -> None:
+        n, jump, start = walk
+        if (size := 2 * n * jump) > MAX_OUTCOMES:
+            raise ValueError(
+                f"An exact answer needs 2 × n_states × max_jump to be at most {MAX_OUTCOMES:,}, "
+                f"got {size:,}."
+            )
+        s, chance = np.arange(n, dtype=np.int32), 1 / (2 * jump)
+        left, right = np.minimum(s, jump), np.minimum(s[::-1], jump)  # the jumps that stay on
+        first = np.r_[0, np.cumsum(left + right)].astype(np.int32)
+        s_next = np.arange(first[-1], dtype=np.int32)
+        s_next -= np.repeat(first[:-1] + left, left + right)
+        s_next += s_next >= 0  # never a jump of 0
+        s_next += np.repeat(s, left + right)
+        self.n_actions, self.start = 1, 1.0 * (s == start)
+        self.P = sparse.csr_array((np.full(len(s_next), chance), s_next, first), (n, n))
+        self.r = chance * (left - right)[:, None]
+        self.ending = chance * (2 * jump - left - right)[:, None]
+
+
+_walk_model = functools.lru_cache(maxsize=4)(WalkMDP)
 
 
 def boyan_chain(*, gamma: float = 1.0) -> Problem:

@@ -2,14 +2,11 @@
 
 from typing import Any, Unpack
 
-import numpy as np
-
 from ... import validate
 from ...approximators.features import as_approximator
 from ...engine.kept import vector
 from ...engine.learn import Options, learn
-from ...exact.errors import require_rows, weighting
-from ...exact.values import true_values
+from ...exact.errors import require_rows, values_and_weighting
 from ...experience.draws import Draws
 from ...problems.base import Problem
 
@@ -34,11 +31,13 @@ def gradient_descent(
     alpha: Any,
     steps: int,
     policy: Any = None,
+    behaviour: Any = None,
     mu: Any = None,
     **options: Unpack[Options],
 ) -> Any:
     """Follow the exact gradient of the MSVE, which takes a sweep of all states for each step."""
-    x, v, mu = _oracle(problem, x, policy, mu)
+    x = require_rows(problem, as_approximator(x))
+    v, mu = values_and_weighting(problem, policy, behaviour, mu)
     clock, given = Draws(mu, steps, 0, v), {"alpha": alpha, "method": "GD", **options}
     return learn(gradient_descent_rule, clock, x, direction=vector(), v=v, mu=mu, **given)
 
@@ -52,16 +51,13 @@ def sgd(
     seed: int | None = None,
     seeds: Any = None,
     policy: Any = None,
+    behaviour: Any = None,
     mu: Any = None,
     **options: Unpack[Options],
 ) -> Any:
     """Follow the gradient at one state a step, drawn independently from μ."""
-    x, v, mu = _oracle(problem, x, policy, mu)
+    x = require_rows(problem, as_approximator(x))
+    v, mu = values_and_weighting(problem, policy, behaviour, mu)
     data = [Draws(mu, steps, each, v) for each in validate.seeds(seed, seeds)]
     runs = learn(sgd_rule, data, x, v=v, alpha=alpha, method="SGD", **options)
     return runs[0] if seeds is None else runs
-
-
-def _oracle(problem: Problem, x: Any, policy: Any, mu: Any) -> tuple[Any, np.ndarray, np.ndarray]:
-    x = require_rows(problem, as_approximator(x))
-    return x, true_values(problem, policy=policy), weighting(problem, policy, mu)

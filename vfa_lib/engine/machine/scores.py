@@ -1,22 +1,40 @@
-"""The MSVE of many weight vectors at once, for overlapping binary features.
+"""Σ μ(s)[v(s) − x(s)ᵀw]² for many weight vectors at once, without a sweep of the states for each.
 
-Neighbouring states share most of their tiles. So walking along the states, and adding or removing
-only the weights that change, is far quicker than summing every state's tiles afresh.
+Dense features shrink to a triangle with the same sums of squares. With binary ones, neighbouring
+states share most of their tiles: walk along them, and add or remove only the weights that change.
 """
 
 import functools
+from typing import Any
 
 import numpy as np
 
-from ..approximators.features import Features
-from ..engine.machine.arrays import store_what_fits
-from ..engine.machine.jit import jit
-from ..engine.machine.lanes import aligned_zeros, load
-from ..engine.machine.matrices import transpose
+from .arrays import store_what_fits
+from .jit import jit
+from .lanes import aligned_zeros, load
+from .matrices import transpose
 
 
-def errors_by_changes(x: Features, v: np.ndarray, mu: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """The MSVE of each row of weights."""
+def shortcut(x: Any, v: np.ndarray, mu: np.ndarray, rows: np.ndarray) -> np.ndarray | None:
+    """The sum for each row of weights; or None if the plain way is as quick, or is the only one."""
+    if x.inputs is not x or len(rows) <= 4:
+        return None
+    if x.n_active:
+        return _by_changes(x, v, mu, rows)
+    if x.d > min(4 * len(rows), len(v) // 2):
+        return None
+    R = _triangle(x, v.tobytes(), mu.tobytes())
+    gaps = rows @ R[:-1] - R[-1]
+    return np.einsum("ij,ij->i", gaps, gaps)
+
+
+@functools.lru_cache(maxsize=8)
+def _triangle(x: Any, v: bytes, mu: bytes) -> np.ndarray:
+    weighted = np.sqrt(np.frombuffer(mu))[:, None] * np.c_[x.matrix, np.frombuffer(v)]
+    return np.linalg.qr(weighted, mode="r").T.copy()
+
+
+def _by_changes(x: Any, v: np.ndarray, mu: np.ndarray, rows: np.ndarray) -> np.ndarray:
     index, sign, last_change = _changes(x)
     # The states that one change completes share a value, so only their mean of v matters.
     share = np.bincount(last_change, mu, len(index))
@@ -27,7 +45,7 @@ def errors_by_changes(x: Features, v: np.ndarray, mu: np.ndarray, rows: np.ndarr
 
 
 @functools.lru_cache(maxsize=8)
-def _changes(x: Features) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _changes(x: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each weight that comes or goes, in order, and the change that completes each state."""
     first, later = x.matrix[:1], x.matrix[1:] - x.matrix[:-1]
     index = np.r_[first.indices, later.indices].astype(np.uint32)
