@@ -1,5 +1,8 @@
 """Exact answers against published figures, closed forms and the definitions themselves."""
 
+import tracemalloc
+
+import gymnasium
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -168,3 +171,111 @@ def test_many_weights_score_as_each_does_alone(x):
     errors = (vfa.true_values(WALK) - x.values(many)) ** 2 @ vfa.state_distribution(WALK)
     assert_allclose(vfa.msve(WALK, x, many), errors)
     assert vfa.msve(WALK, x, many[1, 3]) == pytest.approx(errors[1, 3])
+
+
+def test_a_policy_function_may_refill_one_array():
+    chain, row = vfa.chain_walk(4), np.zeros(2)
+
+    def policy(s):
+        row[:] = s >= 2, s < 2
+        return row
+
+    expected = vfa.true_values(chain, policy=[1, 1, 0, 0])
+    assert_allclose(vfa.true_values(chain, policy=policy), expected)
+
+
+@pytest.mark.parametrize("chance", [0.5, 0.02])
+def test_a_policy_function_that_draws_its_action_is_refused(chance):
+    rng = np.random.default_rng(0)
+    with pytest.raises(ValueError, match="must return the probability of each action"):
+        vfa.true_values(vfa.chain_walk(4), policy=lambda s: int(rng.random() < chance))
+
+
+def test_a_loop_that_the_start_never_reaches_costs_only_its_own_states():
+    cliff = vfa.from_gymnasium(gymnasium.make("CliffWalking-v1"), gamma=1)
+    policy = vfa.optimal_action_values(cliff).argmax(axis=1)
+    policy[0] = 0  # in the top corner, walk into the wall
+    q = vfa.action_values(cliff, policy=policy)
+    assert (q[36].max(), q[0, 0], q[0, 1]) == (pytest.approx(-13), -np.inf, pytest.approx(-14))
+    table = vfa.table_lookup(cliff)
+    for w in (
+        vfa.best_fit(cliff, table, policy=policy),
+        vfa.td_fixed_point(cliff, table, lam=1, policy=policy),
+    ):
+        assert w[36] == pytest.approx(-13)
+        assert vfa.msve(cliff, table, w, policy=policy) < 1e-20
+    with pytest.raises(ValueError, match=r"v\[0\] is -inf"):
+        vfa.msve(cliff, table, np.zeros(48), policy=policy, mu="uniform")
+
+
+@pytest.mark.parametrize(
+    ("rewards", "value"),
+    [((0, 0), 5), ((0, -1), -np.inf), ((2, -1), np.inf), ((1, -2), -np.inf), ((1, -1), np.nan)],
+)
+def test_the_undiscounted_value_of_going_round_for_ever(rewards, value):
+    # Action 0 leads from state 0 into a loop of states 1 and 2. Action 1 ends the episode.
+    P = np.stack([np.eye(4)[[1, 2, 1, 3]], np.eye(4)[[3] * 4]], axis=1)
+    loop = vfa.finite_mdp(P, [5, *rewards, 0], gamma=1, terminal=[3])
+    assert_allclose(vfa.true_values(loop, policy=[0] * 4)[[0, 3]], [value, 0])
+    assert_allclose(vfa.true_values(loop, policy=[1, 0, 0, 0])[0], 5)
+
+
+@pytest.mark.parametrize("limit", [1, 7, 300, 5001])
+@pytest.mark.parametrize("lam", [0.5, 1])
+@pytest.mark.parametrize("problem", [vfa.ring(6), vfa.random_walk(9)], ids=repr)
+def test_a_time_limit_against_its_definition(problem, lam, limit):
+    chain, X = problem.model.chain(), np.asarray(vfa.fourier(problem, order=2))
+    P, here, visits, trace, E = chain.P.toarray(), chain.start, 0, 0 * X, 0
+    for _ in range(limit):
+        trace = here[:, None] * X + problem.gamma * lam * P.T @ trace
+        visits, E, here = visits + here, E + trace, here @ P
+    cut = problem.with_time_limit(limit)
+    assert_allclose(vfa.state_distribution(cut), visits / visits.sum())
+    A = E.T @ (X - problem.gamma * P @ X) / visits.sum()
+    assert_allclose(vfa.td_system(cut, X, lam=lam)[0], A, atol=1e-12)
+
+
+def test_a_huge_time_limit_is_answered_or_refused_at_once():
+    flip = vfa.finite_mdp([[0, 1], [1, 0]], [0, 1], gamma=0.5)
+    for problem in vfa.ring(10), flip, WALK:
+        cut, x = problem.with_time_limit(10**9), vfa.polynomial(problem, order=1)
+        assert_allclose(vfa.state_distribution(cut), vfa.state_distribution(problem), atol=1e-8)
+        fixed_points = (vfa.td_fixed_point(each, x, lam=1) for each in (cut, problem))
+        assert_allclose(*fixed_points, atol=1e-7)
+    with pytest.raises(ValueError, match="time limit is too long"):
+        vfa.state_distribution(vfa.random_walk(10**5, max_jump=1).with_time_limit(10**9))
+
+
+def test_a_wide_walk_needs_only_a_few_bands_of_memory():
+    n, jump = 4000, 400
+    tracemalloc.start()
+    v = vfa.true_values(vfa.random_walk(n))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4 * (n * 2 * jump * 8)
+    ahead = np.r_[-np.ones(jump), v, np.ones(jump)]
+    assert_allclose(v, (np.convolve(ahead, np.ones(2 * jump + 1), "valid") - v) / (2 * jump))
+
+
+def test_a_walk_may_jump_further_than_it_is_long():
+    assert_allclose(vfa.true_values(vfa.random_walk(2, max_jump=5)), [-1 / 11, 1 / 11])
+    assert_allclose(vfa.true_values(vfa.random_walk(1)), [0])
+
+
+def test_the_behaviour_gives_mu_and_the_policy_gives_v():
+    chain, rng = vfa.chain_walk(4), np.random.default_rng(0)
+    (pi, b), X, w = rng.dirichlet([1, 1], (2, 4)), rng.normal(size=(4, 2)), rng.normal(size=2)
+    both, v = {"policy": pi, "behaviour": b}, vfa.true_values(chain, policy=pi)
+    mu = vfa.state_distribution(chain, policy=b)
+    assert_allclose(vfa.state_distribution(chain, **both), mu)
+    assert vfa.msve(chain, X, w, **both) == pytest.approx(mu @ (v - X @ w) ** 2)
+    best = np.linalg.solve(X.T * mu @ X, X.T * mu @ v)
+    assert_allclose(vfa.best_fit(chain, X, **both), best)
+    assert_allclose(vfa.n_step_fixed_point(chain, X, n=500, **both), best)
+    assert_allclose(vfa.gradient_descent(chain, X, alpha=0.2, steps=20_000, **both).w, best)
+    assert sum(vfa.error_split(chain, X, w, lam=0, **both)) == pytest.approx(mu @ (v - X @ w) ** 2)
+    star = vfa.baird()
+    first = vfa.msve(star, star.x, star.w0, policy=star.target, behaviour=star.behaviour)
+    six_digits(first**0.5, [5.31843])
+    with pytest.raises(ValueError, match="either mu or behaviour"):
+        vfa.msve(chain, X, w, mu="uniform", behaviour=b)
