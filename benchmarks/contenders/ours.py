@@ -85,11 +85,11 @@ def study(work: Workload) -> Variants:
 def lstd(work: Workload) -> Variants:
     x = features(work.basis)
 
-    def one(seed: int) -> float:
-        fit = vfa.lstd(vfa.stream(WALK, steps=work.steps, seed=seed), x, lam=work.lam, ridge=1e-3)
-        return vfa.msve(WALK, x, fit.w) ** 0.5
+    def job() -> tuple[float, np.ndarray]:
+        fits = vfa.lstd(streams(work, steps=work.steps), x, lam=work.lam, ridge=1e-3)
+        return work.steps * work.seeds, np.sqrt(vfa.msve(WALK, x, [fit.w for fit in fits]))
 
-    return over_seeds(work, one)
+    return {"": job}
 
 
 def sarsa(work: Workload) -> Variants:

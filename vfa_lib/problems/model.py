@@ -19,7 +19,7 @@ QUESTIONS = 2000  # that a policy is asked, at least, to see whether it is rando
 class MDP:
     """What exact answers need of a problem.
 
-    P[pair, s′] has a row for each pair = s·n_actions + a, and what that lacks of 1 is `ending[s, a]`.
+    P[pair, s′] has a row for each pair = s·n_actions + a. What a row lacks of 1 is `ending[s, a]`.
     r[s, a] is the expected reward, and `start` the chance that an episode starts in each state.
     """
 
