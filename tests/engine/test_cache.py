@@ -12,10 +12,25 @@ import pytest
 import vfa_lib as vfa
 
 PROGRAM = """
-import sys
+import builtins, os, sys, numba
 from typing import NamedTuple
 from numba.core import event
 import vfa_lib as vfa
+from vfa_lib.engine.machine import cache
+
+def failing(function, part):  # the tests may run as root, whom no permission stops
+    def call(path, *args, **options):
+        if part in str(path) and args[:1] != ("rb",):
+            raise OSError(28, "It cannot be written")
+        return function(path, *args, **options)
+    return call
+
+if "another Numba" in sys.argv:
+    numba.__version__ += "+1"
+if "read-only" in sys.argv:
+    os.utime = failing(os.utime, os.environ["NUMBA_CACHE_DIR"])
+if "full" in sys.argv:
+    builtins.open = failing(builtins.open, "vfa_lib-")
 
 assert not {"matplotlib", "ipywidgets"} & set(sys.modules)
 with event.install_recorder("numba:compile") as compilations:
@@ -28,36 +43,88 @@ with event.install_recorder("numba:compile") as compilations:
     else:
         problem = vfa.random_walk(1)
     reward = abs(vfa.sample(problem, steps=1).reward[0])
-print(reward, "compiled" if compilations.buffer else "cached")
+    if "rule" in sys.argv:
+        AMOUNT = float(sys.argv[-1])
+        def rule(w, x): w += AMOUNT * x
+        reward = vfa.learn(rule, vfa.sample(problem, steps=1), [[1.0]]).w[0]
+print(reward, ("compiled" if compilations.buffer else "cached") + ", not kept" * bool(cache.unsaved))
 """
 
 
-def test_a_copy_of_the_library_through_edits_and_restarts(tmp_path):
-    package = tmp_path / "vfa_lib"
-    shutil.copytree(Path(vfa.__file__).parent, package)
-    cache = tmp_path / "cache" / "vfa_lib"
+@pytest.fixture
+def start(tmp_path):
+    """Runs the program in a new process, on a copy of the library, with an empty cache."""
+    shutil.copytree(Path(vfa.__file__).parent, tmp_path / "vfa_lib")
+    places = {"NUMBA_CACHE_DIR": "cache", "XDG_CACHE_HOME": "home"}
 
-    def start(*args, **variables):
-        env = os.environ | {"NUMBA_CACHE_DIR": str(cache.parent), **variables}
+    def start(*args, cwd=tmp_path, **variables):
+        env = os.environ | {name: str(tmp_path / place) for name, place in places.items()}
         command = [sys.executable, "-c", PROGRAM, *args]
-        return subprocess.check_output(command, cwd=tmp_path, env=env, text=True).strip()
+        return subprocess.check_output(command, cwd=cwd, env=env | variables, text=True).strip()
 
+    return start
+
+
+def test_a_copy_of_the_library_through_edits_moves_and_restarts(tmp_path, start):
+    cache = tmp_path / "cache" / "vfa_lib"
     assert start() == "1.0 compiled"
-    files = set(cache.rglob("*.nb?"))
+    files = set(cache.rglob("*.zip"))
     # A user's class leaves nothing behind for a later process to choke on.
     assert start("own") == "7.0 compiled"
-    assert set(cache.rglob("*.nb?")) == files
+    assert set(cache.rglob("*.zip")) == files
     assert start() == "1.0 cached"
+    assert start("another Numba") == "1.0 compiled"
+    shutil.copytree(tmp_path / "vfa_lib", tmp_path / "moved" / "vfa_lib")
+    assert start(cwd=tmp_path / "moved") == "1.0 compiled"
 
     # The walk is compiled into a loop that lives in another file, which is not edited.
     (old,) = cache.iterdir()
     os.utime(old, (0, 0))
-    walks = package / "problems" / "walks.py"
+    walks = tmp_path / "vfa_lib" / "problems" / "walks.py"
     source = walks.read_text("utf-8").replace("-1.0 if s_next < 0 else 1.0", "-22.0")
     walks.write_text(source, "utf-8")
     assert start() == "22.0 compiled"
     assert not old.exists()
     assert start(NUMBA_DISABLE_JIT="1") == "22.0 cached"
+
+
+def test_a_damaged_file_is_replaced(tmp_path, start):
+    start()
+    (file,) = tmp_path.rglob("*.zip")
+    whole = file.read_bytes()
+    middle = len(whole) // 3
+    for damaged in b"", whole[:middle], whole[:middle] + bytes(512) + whole[middle + 512 :]:
+        file.write_bytes(damaged)
+        assert start() == "1.0 compiled"
+    assert start() == "1.0 cached"
+
+
+def test_a_shared_cache_that_cannot_be_written_is_still_read(tmp_path, start):
+    start()
+    assert start("read-only") == "1.0 cached"
+    assert start("read-only", "another Numba") == "1.0 compiled"
+    if sys.platform == "linux":  # where the user's own folder can be named
+        assert len(list((tmp_path / "home").rglob("*.zip"))) == 1
+
+
+def test_with_nowhere_to_keep_it_the_answer_still_comes(tmp_path, start):
+    (tmp_path / "file").touch()
+    nowhere = dict.fromkeys(["NUMBA_CACHE_DIR", "XDG_CACHE_HOME"], str(tmp_path / "file" / "x"))
+    assert start(**nowhere).startswith("1.0 compiled")
+    assert start("full") == "1.0 compiled, not kept"
+
+
+def test_a_users_rule_is_kept_for_as_long_as_it_means_the_same(start):
+    assert [start("rule", n) for n in "223"] == ["2.0 compiled", "2.0 cached", "3.0 compiled"]
+
+
+def test_compile_says_compiled_only_when_it_is_kept(monkeypatch, capsys):
+    from vfa_lib.teaching import cli, precompile
+
+    monkeypatch.setattr(precompile, "precompile", lambda: [("TD", ["No space left on device"])])
+    assert cli.main(["compile"]) == 1
+    said = capsys.readouterr()
+    assert "are compiled" not in said.out and "No space left" in said.err
 
 
 def test_a_redefined_class_runs_its_new_methods():

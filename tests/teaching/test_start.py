@@ -10,6 +10,7 @@ import time
 import urllib.error
 import urllib.request
 import zipfile
+from importlib.metadata import version
 
 import psutil
 import pytest
@@ -66,6 +67,18 @@ def test_start_never_overwrites_work(site, tmp_path):
     assert contents(course) == before
     assert "New notebooks: 1." in said
     assert "differ from the course's: 1." in said
+
+
+def test_an_earlier_releases_copy_gets_working_chapters_beside_it(tmp_path, capsys):
+    save(tmp_path / "chapters" / "04_td_lambda.ipynb", b"imports what is gone")
+    save(tmp_path / "exercises" / NAME, b"my answers")
+    before = contents(tmp_path)
+    for news in True, False:
+        assert main(["start", str(tmp_path), "--copy-only"]) == 0
+        assert ("New notebooks: 0." not in capsys.readouterr().out) == news
+    assert before.items() <= contents(tmp_path).items()
+    for name in "chapters/04_td_lambda.ipynb", f"exercises/{NAME}":
+        assert (tmp_path / version("vfa-lib") / name).read_bytes() == (ROOT / name).read_bytes()
 
 
 def test_an_instructor_needs_no_checkout(site, tmp_path):

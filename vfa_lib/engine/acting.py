@@ -6,7 +6,7 @@ import numpy as np
 
 from ..approximators.greedy import epsilon_greedy
 from ..problems.base import GOES_ON, TERMINATED, Dynamics
-from .agent import Agent, begin, estimate, snapshot, update
+from .agent import Agent, Call, begin, estimate, snapshot, update
 from .machine.hints import seldom, short_loop
 from .machine.jit import FromPython, PlainPython, compiled, jit, subroutine
 from .machine.pointers import at, get_state, put_state, view
@@ -54,7 +54,7 @@ class Player(NamedTuple):
         return epsilon_greedy(view(q, n), run.epsilon, u)
 
     def learn(
-        self, k: int, s: int, a: int, reward: float, s_next: int, a_next: int, end: int
+        self, call: Call, k: int, s: int, a: int, reward: float, s_next: int, a_next: int, end: int
     ) -> Any:
         """Take in a step. Say what the run does next, and if it needs a longer tape or log."""
         agent, terms, tape = self.agent, self.terms, tape_of(self.tapes, k)
@@ -74,8 +74,9 @@ class Player(NamedTuple):
 
         while run.stop - run.i >= (1 if last else terms.lag):
             if seldom(run.begins):
-                begin(agent, k, tape, True)
-            if seldom(not update(agent, k, tape, 0, True)):
+                rest = begin(agent, k, tape, True)
+                call.caller.look_back(call, agent, k, tape, run.i, run.t, rest)
+            if seldom(not update(call, agent, k, tape, 0, True)):
                 run.diverged_at, run.i = run.steps, run.stop
                 return DONE, False
             run.i, run.t, run.begins = run.i + 1, run.t + 1, tape.last[run.i]
@@ -94,10 +95,6 @@ class Player(NamedTuple):
             return DONE, False
         full = run.stop == self.room or run.episode == self.log.shape[2]
         return BEGIN if over else a_next if terms.commits else CHOOSE, full
-
-
-class PythonPlayer(Player, PlainPython):
-    """The same, for a rule that is not compiled."""
 
 
 @compiled
@@ -132,6 +129,7 @@ def take_turns(
     spare_rows: int,
     finder: Any,
     player: Any,
+    call: Call,
     turns: int,
 ) -> int:
     """Give each run a step, `turns` times, or until all are done or one is full. Say how often.
@@ -164,7 +162,7 @@ def take_turns(
         for k in range(n):
             if action[k] != DONE:
                 step = row[k], action[k], reward[k], next_row[k], next_action[k], end[k]
-                action[k], filled = player.learn(k, *step)
+                action[k], filled = player.learn(call, k, *step)
                 row[k], going, full = next_row[k], going or action[k] != DONE, full or filled
         if full or not going:
             return turn
@@ -190,9 +188,9 @@ def _choose(player: Player, k: int, s: int, u: float) -> int:
 
 @jit
 def _learn(
-    player: Player, k: int, s: int, a: int, r: float, s_next: int, a_next: int, end: int
+    player: Player, call: Call, k: int, s: int, a: int, r: float, s_next: int, a_next: int, end: int
 ) -> Any:
-    return player.learn(k, s, a, r, s_next, a_next, end)
+    return player.learn(call, k, s, a, r, s_next, a_next, end)
 
 
 @subroutine

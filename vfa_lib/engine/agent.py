@@ -34,13 +34,10 @@ RUN = np.dtype((np.record, FIELDS + [(name, np.float64) for name in REAL.split()
 class Agent(NamedTuple):
     """Each array has a row for each run."""
 
-    rule: Any  # a Caller
-    settings: tuple[Any, ...]
     window: int  # how many steps it sees at once, or 0 if it does not look ahead
     q_hat: Pairs
     runs: np.ndarray  # of RUN
     memory: np.ndarray  # w, then all that the rule keeps
-    places: tuple[int, ...]  # where each of those starts
     n: int  # the length of a vector, in whole lanes
     few: tuple[bool, ...]  # as long as those lanes are many, if that is part of the table's type
     afresh: np.ndarray  # what the end of the memory holds when an episode begins
@@ -52,7 +49,16 @@ class Agent(NamedTuple):
     snapshots: np.ndarray
 
 
-class PythonAgent(Agent, PlainPython):
+@compiled
+class Call(NamedTuple):
+    """A rule with its keywords. It is apart from the Agent, whose code then serves every rule."""
+
+    caller: Any
+    settings: tuple[Any, ...]
+    places: tuple[int, ...]  # where in the memory w starts, and each thing that the rule keeps
+
+
+class PythonCall(Call, PlainPython):
     """The same, for a rule that is not compiled."""
 
 
@@ -65,7 +71,7 @@ def estimate(q_hat: Pairs, memory: Any, lazy: Any, run: Any, s: int, a: int) -> 
 
 
 @helper
-def update(agent: Agent, k: int, tape: Any, ahead: int, acts: bool) -> bool:
+def update(call: Call, agent: Agent, k: int, tape: Any, ahead: int, acts: bool) -> bool:
     """Learn from a step `ahead` of run k's place. Return false, instead, if it has diverged."""
     run, memory = agent.runs[np.uint64(k)], at(agent.memory, k * agent.memory.shape[1])
     i, t = run.i + ahead, run.t + ahead
@@ -73,26 +79,23 @@ def update(agent: Agent, k: int, tape: Any, ahead: int, acts: bool) -> bool:
     value = estimate(agent.q_hat, memory, agent.lazy, run, s, a)
     if seldom(not agent.limit.allows(value, run.largest_reward, t + run.stop - i)):
         return False
-    agent.rule.update(agent, k, tape, i, t, value)
+    call.caller.update(call, agent, k, tape, i, t, value)
     return True
 
 
 @helper
-def begin(agent: Agent, k: int, tape: Any, acts: bool) -> None:
-    """Start to learn from an episode, whose steps in view are from run.i to run.end."""
+def begin(agent: Agent, k: int, tape: Any, acts: bool) -> float:
+    """Start on an episode, seen from run.i to run.end. Return the estimate after its last step."""
     run, size = agent.runs[np.uint64(k)], agent.memory.shape[1]
     memory = at(agent.memory, k * size)
     _forget(memory, agent.lazy, run, k)
     for j in range(0, len(agent.afresh), 8):
         store(memory, size - len(agent.afresh) + j, load(agent.afresh, j))
         short_loop()
-    if agent.window:
-        s, a = (
-            np.int64(tape.next_state[run.end]),
-            np.int64(tape.next_action[run.end]) if acts else 0,
-        )
-        rest = estimate(agent.q_hat, memory, agent.lazy, run, s, a)
-        agent.rule.look_back(agent, k, tape, run.i, run.t, rest)
+    if not agent.window:
+        return 0.0
+    s, a = np.int64(tape.next_state[run.end]), np.int64(tape.next_action[run.end]) if acts else 0
+    return estimate(agent.q_hat, memory, agent.lazy, run, s, a)
 
 
 @helper

@@ -24,7 +24,7 @@ from numba.extending import (
 
 from . import as_arrays, as_vectors
 from .agent import chances
-from .functions import compilable, fingerprint
+from .functions import compilable, fingerprint, without_njit
 from .lazy import Lazy
 from .machine.jit import INLINE, USERS, PlainPython
 from .machine.kinds import define, kind
@@ -49,7 +49,7 @@ FIELDS = "q_hat s a value s_next q_next spare n spared unchanging".split()  # no
 Step, PythonStep = kind("Step", *FIELDS), namedtuple("PythonStep", FIELDS)  # type: ignore[misc]
 
 UPDATE = """
-def update(self, agent, k, tape, i, t, value):
+def update(self, call, agent, k, tape, i, t, value):
     run, n, d, q_next = agent.runs[np.uint64(k)], 8 * len(agent.few) or agent.n, agent.q_hat.d, at(agent.q_next, k * agent.q_hat.n_actions)
     s, s_next = np.int64(tape.state[i]), np.int64(tape.next_state[i])
     end = min(i + agent.window - 1, run.end)
@@ -62,7 +62,7 @@ def update(self, agent, k, tape, i, t, value):
 # At the start of an episode, every return in it is found from the last step back. After a
 # termination the discount is 0. After a time limit the estimate stands in for the rest.
 LOOK_BACK = """
-def look_back(self, agent, k, tape, first, t, G_next):
+def look_back(self, call, agent, k, tape, first, t, G_next):
     run, n, d, q_next = agent.runs[np.uint64(k)], 8 * len(agent.few) or agent.n, agent.q_hat.d, at(agent.q_next, 0)
     step = Step((agent.q_hat, -1, 0, 0.0, -1, q_next, agent.spare, n, counter(0), counter(0)))
     memory = at(agent.memory, k * agent.memory.shape[1])
@@ -74,7 +74,7 @@ def look_back(self, agent, k, tape, first, t, G_next):
         G_next = tape.G[i] = {call}
         i -= 1
 """
-NO_RETURN = "def look_back(self, agent, k, tape, first, t, G_next): pass"
+NO_RETURN = "def look_back(self, call, agent, k, tape, first, t, G_next): pass"
 ACTIONS = "np.int64(tape.action[i]), np.int64(tape.next_action[i]), np.int64(tape.next_action[end])"
 
 OPTIONS = {False: INLINE, True: INLINE | {"_nrt": True}}  # by whether it makes arrays
@@ -96,7 +96,8 @@ def caller(rule: Rule, way: Way) -> Any:
     source, functions = _source(rule, way), {"rule": rule.function, "G": rule.G}
     outside = functions | {f"given_{name}": value for name, value in rule.constants.items()}
     if way is Way.PYTHON:
-        return _made(PlainPython, source, _tools(way, rule.acts, rule.linear) | outside)()
+        names = {name: without_njit(value) for name, value in outside.items()}
+        return _made(PlainPython, source, _tools(way, rule.acts, rule.linear) | names)()
     key = source, way.name, rule.acts, rule.linear, tuple(map(fingerprint, outside.values()))
     with _lock:
         if key not in _calls:
@@ -123,13 +124,13 @@ def _code(source: str) -> Any:
 def _source(rule: Rule, way: Way) -> str:
     values = dict(rule.supplied) | {name: f"given_{name}" for name in rule.constants}
     for j, (name, setting) in enumerate(rule.settings.items()):
-        values[name] = f"agent.settings[{j}]" + ".at(t)" * isinstance(setting, Schedule)
+        values[name] = f"call.settings[{j}]" + ".at(t)" * isinstance(setting, Schedule)
     lines = []
     if way is Way.LAZY:
         lists = ", ".join(f"at(agent.lazy[{j}], k * agent.lazy[{j}].shape[1])" for j in (1, 2))
         lines += [f"lazy = Lazy((memory, at(memory, agent.lazy[0]), run, {lists}))"]
     for j, (name, axes) in enumerate({"w": 1, **{n: k.axes for n, k in rule.kept.items()}}.items()):
-        values[name], place = f"kept_{name}", f"at(memory, agent.places[{j}])" if j else "memory"
+        values[name], place = f"kept_{name}", f"at(memory, call.places[{j}])" if j else "memory"
         changes = f"counter({int(j > 0)})"
         if way is Way.LAZY and name in ("w", "E"):
             made = f"{'LazyTrace' if j else 'LazyWeights'}((lazy, {changes}))"
@@ -228,11 +229,19 @@ def _register(numba_type: type, options: dict[str, Any]) -> None:
     for name in ("update", "look_back"):
 
         def choose(
-            self: Any, agent: Any, k: Any, tape: Any, i: Any, t: Any, value: Any, name: str = name
+            self: Any,
+            call: Any,
+            agent: Any,
+            k: Any,
+            tape: Any,
+            i: Any,
+            t: Any,
+            value: Any,
+            name: str = name,
         ) -> Any:
             return getattr(_classes[self.caller], name)
 
-        choose.__wrapped__ = lambda self, agent, k, tape, i, t, value: None  # type: ignore[attr-defined]
+        choose.__wrapped__ = lambda self, call, agent, k, tape, i, t, value: None  # type: ignore[attr-defined]
         overload_method(numba_type, name, strict=False, jit_options=options)(choose)
 
 

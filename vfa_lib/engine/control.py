@@ -14,7 +14,7 @@ from ..experience.transitions import MAX_STEPS
 from ..problems.base import Problem, as_problem
 from ..problems.custom import PythonDynamics
 from . import learn, supplies
-from .acting import DONE, Player, PythonPlayer, Terms, first_moves, in_python, take_turns
+from .acting import DONE, Player, Terms, first_moves, in_python, take_turns
 from .calls import Way
 from .machine import tables
 from .machine.jit import PlainPython
@@ -25,7 +25,7 @@ from .schedules import as_schedule
 from .tape import COLUMNS, Tapes
 
 
-class Options(learn.Options, total=False):
+class ControlOptions(learn.Options, total=False):
     """What every control learner passes on to `control`."""
 
     epsilon: Any
@@ -123,7 +123,7 @@ def _play(
         tapes.load(k, **{name: np.ones(room) for name in COLUMNS})
     log = np.empty((2, n, min(times[-1], 1024)))
     python = way is Way.PYTHON
-    player = (PythonPlayer if python else Player)(
+    player = Player(
         group.agent,
         tapes.tapes if python else tapes.addresses,
         room,
@@ -142,8 +142,10 @@ def _play(
     def play(turns: int) -> int:
         spare_rows = n * (room + 1)
         if plain and not python:
-            return take_turns(*world, spare_rows, *in_python(finder, player, group.attempt), turns)
-        return group.attempt(take_turns, *world, spare_rows, finder, player, turns)
+            return take_turns(
+                *world, spare_rows, *in_python(finder, player, group.attempt), group.call, turns
+            )
+        return group.attempt(take_turns, *world, spare_rows, finder, player, group.call, turns)
 
     while (moves.action != DONE).any():
         if runs["episode"].max() == log.shape[2]:

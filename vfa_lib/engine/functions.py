@@ -96,10 +96,24 @@ def compilable(value: Any) -> Any:
     value = getattr(value, "py_func", value)
     if not _is_plain_function(value):
         return value.copy() if isinstance(value, np.ndarray) else value
-    outside = {name: compilable(each) for name, each in _outside(value).items()}
-    cells = tuple(types.CellType(outside[name]) for name in value.__code__.co_freevars)
-    names = outside | {"__name__": "__main__"}
-    return guarded(types.FunctionType(value.__code__, names, None, value.__defaults__, cells))
+    return guarded(_with(value, {name: compilable(each) for name, each in _outside(value).items()}))
+
+
+def without_njit(value: Any) -> Any:
+    """A function as plain Python all through, where a bad index is an error and not a crash."""
+    value = getattr(value, "py_func", value)
+    if not _is_plain_function(value):
+        return value
+    outside = _outside(value)
+    jitted = {name: each.py_func for name, each in outside.items() if hasattr(each, "py_func")}
+    return _with(value, outside | jitted) if jitted else value
+
+
+def _with(function: Any, outside: dict[str, Any]) -> Any:
+    """A copy of `function` that finds these outside itself."""
+    code, names = function.__code__, outside | {"__name__": "__main__"}
+    cells = tuple(types.CellType(outside[name]) for name in code.co_freevars)
+    return types.FunctionType(code, names, None, function.__defaults__, cells)
 
 
 def reason(error: BaseException) -> str:

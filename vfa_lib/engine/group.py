@@ -7,7 +7,7 @@ import numpy as np
 from .. import validate
 from ..approximators.action_values import ActionValues
 from . import outer
-from .agent import RUN, Agent, PythonAgent
+from .agent import RUN, Agent, Call, PythonCall
 from .as_vectors import SPARE
 from .calls import Way, caller
 from .divergence import Limit
@@ -46,14 +46,16 @@ class Group:
         for row, each in zip(at, times, strict=True):
             row[: len(each)] = each
         snapshots[:, 0], self.runs["due"] = w0, at[:, 1]
-        self.agent = (PythonAgent if way is Way.PYTHON else Agent)(
+        self.call = (PythonCall if way is Way.PYTHON else Call)(
             self.attempt(caller, rule, way),
             tuple(rule.settings.values()),
+            tuple(self.places[name] for name in ("w", *rule.kept)),
+        )
+        self.agent = Agent(
             rule.n * rule.looks_ahead,
             pairs,
             self.runs,
             memory,
-            tuple(self.places[name] for name in ("w", *rule.kept)),
             tables.padded(d),
             pairs.table.width if isinstance(pairs.table, tables.Dense) and d <= tables.FEW else (),
             first[afresh:],

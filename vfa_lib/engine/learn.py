@@ -10,7 +10,7 @@ from ..approximators.features import as_approximator
 from ..experience.data import Data, as_rows, each_of, require_fit, require_trajectories
 from ..experience.sampling import BLOCK, NEVER, Stream
 from . import supplies
-from .agent import Agent, begin, snapshot, update
+from .agent import Agent, Call, begin, snapshot, update
 from .calls import Way
 from .machine.hints import seldom
 from .machine.jit import jit
@@ -78,7 +78,7 @@ def learn(
 
 
 @jit
-def _take_turns(agent: Agent, tapes: Any, episodic: bool, turns: int) -> int:
+def _take_turns(call: Call, agent: Agent, tapes: Any, episodic: bool, turns: int) -> int:
     """Give each run a step, `turns` times, or until one has used up its tape. Say how often."""
     runs, done, used_up = agent.runs, 0, False
     while done < turns and not used_up:
@@ -92,7 +92,8 @@ def _take_turns(agent: Agent, tapes: Any, episodic: bool, turns: int) -> int:
                         end += 1
                     run.end = end
                     if run.begins:
-                        begin(agent, k, tape, False)
+                        rest = begin(agent, k, tape, False)
+                        call.caller.look_back(call, agent, k, tape, run.i, run.t, rest)
                 n = min(n, run.end + 1 - run.i, run.due - run.done if run.by_steps else n)
 
         for ahead in range(n):
@@ -100,7 +101,7 @@ def _take_turns(agent: Agent, tapes: Any, episodic: bool, turns: int) -> int:
                 run = runs[k]
                 if seldom(run.i == run.stop):
                     continue
-                if seldom(not update(agent, k, tape_of(tapes, k), ahead, False)):
+                if seldom(not update(call, agent, k, tape_of(tapes, k), ahead, False)):
                     run.diverged_at, run.stop, used_up = run.t + ahead + 1, run.i, True
 
         for k in range(len(runs)):
@@ -153,7 +154,7 @@ def _learn(
 
     episodic = rule.follows_episodes or not runs["by_steps"].all()
     given = tapes.tapes if way is Way.PYTHON else tapes.addresses
-    take_turns = group.attempt(_take_turns.ready, group.agent, given, episodic, 1)
+    take_turns = group.attempt(_take_turns.ready, group.call, group.agent, given, episodic, 1)
     while True:
         for k in np.flatnonzero(runs["taken"] > solved) if solver else ():
             group.set_weights(k, solver(group.kept(k)))
@@ -175,7 +176,7 @@ def _learn(
         if not sources:
             break
         group.pace.repeat(
-            lambda turns: group.attempt(take_turns, group.agent, given, episodic, turns)
+            lambda turns: group.attempt(take_turns, group.call, group.agent, given, episodic, turns)
         )
     last_states = [block.steps.state[-1] for block in held.values()]
     return [

@@ -52,9 +52,7 @@ def settled(memory: np.ndarray, d: int, x: Any, table: Any) -> np.ndarray:
     if len(waiting := columns[d:]):
         X = x.matrix if x.n_states else table.rows[:, :d]
         with np.errstate(all="ignore"):
-            if (
-                d > MANY
-            ):  # little data reaches few states, and it pays to find them
+            if d > MANY:  # little data reaches few states, and it pays to find them
                 used = np.flatnonzero(waiting.any(axis=1))
                 columns[:d] += X[used].T @ waiting[used]
             else:

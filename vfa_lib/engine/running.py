@@ -101,7 +101,7 @@ class Job:
         try:
             with np.errstate(all="ignore"):
                 for ahead in range(2):
-                    update(group.agent, 0, tapes.tapes[0], ahead, self.rule.acts)
+                    update(group.call, group.agent, 0, tapes.tapes[0], ahead, self.rule.acts)
         except ValueError as error:
             raise Retry from error
         except Exception:  # perhaps the made-up steps' fault; compiled code will see any other

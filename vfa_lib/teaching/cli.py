@@ -110,10 +110,14 @@ def _positive(word: str) -> int:
 
 def _start(arguments: argparse.Namespace) -> int:
     """Put the chapters and exercises in a folder of yours, and open JupyterLab there."""
-    from vfa_lib.teaching.start import copy_course
+    from vfa_lib.teaching.start import copy_course, home_in
 
-    copied, kept = copy_course(arguments.folder)
-    print(f"The course is in {arguments.folder.resolve()}. New notebooks: {len(copied)}.")
+    copied, kept = copy_course(home := home_in(arguments.folder))
+    print(f"The course is in {home.resolve()}. New notebooks: {len(copied)}.")
+    if home != arguments.folder:
+        print(
+            f"The notebooks of another release stay as they are, in {arguments.folder.resolve()}."
+        )
     if kept:
         print(
             f"Left as they are, since they differ from the course's: {len(kept)}. "

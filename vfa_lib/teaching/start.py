@@ -4,17 +4,33 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from importlib.metadata import version
 from pathlib import Path
 
 from vfa_lib.teaching.notebooks import course_folder
 
 FOLDERS = ("chapters", "exercises")
 SECONDS_TO_SHUT_DOWN = 10
+RELEASE, STAMP = version("vfa-lib"), ".vfa-release"
+
+
+def home_in(folder: Path) -> Path:
+    """Where this release's notebooks go: in `folder`, unless another release's are there.
+
+    Those may hold a student's work, and may not run on this library. So the new ones go beside
+    them, in a folder of their own, where their links lead to one another.
+    """
+    stamp = folder / STAMP
+    theirs = stamp.read_text("utf-8").strip() if stamp.is_file() else None
+    taken = any((folder / name).exists() for name in FOLDERS)
+    return folder / RELEASE if taken and theirs != RELEASE else folder
 
 
 def copy_course(folder: Path) -> tuple[list[Path], list[Path]]:
     """Copy the notebooks that `folder` lacks. Gives those, and the ones there that differ."""
     copied, kept = [], []
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / STAMP).write_text(RELEASE, "utf-8")
     for name in FOLDERS:
         (folder / name).mkdir(parents=True, exist_ok=True)
         for original in sorted(course_folder(name).glob("*.ipynb")):
@@ -32,11 +48,13 @@ def copy_course(folder: Path) -> tuple[list[Path], list[Path]]:
 
 def open_lab(folder: Path, options: list[str]) -> int:
     """Run JupyterLab at the first chapter until it is shut down, compiling meanwhile."""
-    chapters = sorted((folder / "chapters").glob("*.ipynb"))
+    home = folder / RELEASE if (folder / RELEASE).is_dir() else folder
+    chapters = sorted((home / "chapters").glob("*.ipynb"))
     if not chapters:
         raise ValueError(f"{folder} has no chapters/. `vfa start FOLDER` puts the course there.")
     command = [sys.executable, "-m", "jupyterlab", f"--ServerApp.root_dir={folder.resolve()}"]
-    command += [f"--LabApp.default_url=/lab/tree/chapters/{chapters[0].name}", *options]
+    first = chapters[0].relative_to(folder).as_posix()
+    command += [f"--LabApp.default_url=/lab/tree/{first}", *options]
     # Leave through the `finally` when told to end, as when interrupted.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     running = [subprocess.Popen([sys.executable, "-m", "vfa_lib.teaching.cli", "compile"])]

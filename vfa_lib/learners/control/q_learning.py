@@ -5,7 +5,7 @@
 
 from typing import Any, Unpack
 
-from ...engine.control import Options, control
+from ...engine.control import ControlOptions, control
 from ...engine.kept import vector
 from ...problems.base import Problem
 from .defaults import default_alpha, prepare
@@ -31,7 +31,7 @@ def q_learning(
     *,
     alpha: Any = None,
     behaviour: Any = None,
-    **options: Unpack[Options],
+    **options: Unpack[ControlOptions],
 ) -> Any:
     """Semi-gradient Q-learning.
 
@@ -49,7 +49,7 @@ def greedy_gq(
     alpha: Any = None,
     beta: Any = None,
     behaviour: Any = None,
-    **options: Unpack[Options],
+    **options: Unpack[ControlOptions],
 ) -> Any:
     """Gradient Q-learning, for linear features.
 

@@ -9,7 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from ... import validate
-from ...engine.control import Options, control
+from ...engine.control import ControlOptions, control
 from ...engine.kept import number
 from ...problems.base import Problem
 from ..prediction.td import true_online_rule
@@ -55,7 +55,7 @@ def sarsa(
     alpha: Any = None,
     lam: float = 0.0,
     traces: str = "accumulating",
-    **options: Unpack[Options],
+    **options: Unpack[ControlOptions],
 ) -> Any:
     """Semi-gradient Sarsa, and with `lam` above 0 the backward view of Sarsa(λ).
 
@@ -73,7 +73,12 @@ def sarsa(
 
 
 def true_online_sarsa(
-    problem: Problem, x: Any, *, alpha: Any = None, lam: float = 0.9, **options: Unpack[Options]
+    problem: Problem,
+    x: Any,
+    *,
+    alpha: Any = None,
+    lam: float = 0.9,
+    **options: Unpack[ControlOptions],
 ) -> Any:
     """True online TD(λ), with x(S,A) for x. The features must be linear."""
     q_hat, alpha = prepare(problem, x, alpha, lam := validate.fraction("lam", lam))
@@ -82,7 +87,12 @@ def true_online_sarsa(
 
 
 def forward_sarsa(
-    problem: Problem, x: Any, *, alpha: Any = None, lam: float = 0.9, **options: Unpack[Options]
+    problem: Problem,
+    x: Any,
+    *,
+    alpha: Any = None,
+    lam: float = 0.9,
+    **options: Unpack[ControlOptions],
 ) -> Any:
     """The forward view of Sarsa(λ): after each episode, update toward its λ-returns in order."""
     q_hat, alpha = prepare(problem, x, alpha, lam := validate.fraction("lam", lam))
@@ -90,7 +100,9 @@ def forward_sarsa(
     return control(mc_control_rule, problem, q_hat, G=action_lambda_return, **given)
 
 
-def mc_control(problem: Problem, x: Any, *, alpha: Any = None, **options: Unpack[Options]) -> Any:
+def mc_control(
+    problem: Problem, x: Any, *, alpha: Any = None, **options: Unpack[ControlOptions]
+) -> Any:
     """Every-visit Monte Carlo control. It learns nothing until an episode ends."""
     q_hat, alpha = prepare(problem, x, alpha, 1.0)
     return control(mc_control_rule, problem, q_hat, alpha=alpha, method="MC control", **options)
