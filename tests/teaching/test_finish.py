@@ -160,6 +160,25 @@ def test_marks_follow_a_student_who_gains_a_name_or_a_namesake(tmp_path):
     assert {page.stem for page in (out / "feedback").iterdir()} == set(column(out))
 
 
+def test_a_file_that_is_renamed_or_taken_out_leaves_no_one_behind(tmp_path):
+    folder, out = tmp_path / "in", tmp_path / "out"
+    for name in "ada", "bob", "hw", "stray":
+        save(folder / f"{name}.ipynb", notebook(noise_floor=f"By {name}."))
+    assert vfa("grade", folder, "--out", out, "--assigned", "1.7") == 0
+    type_in(out, {"hw": {MARK: "1"}})
+    (folder / "hw.ipynb").rename(folder / "cy.ipynb")
+    (folder / "stray.ipynb").unlink()
+    assert vfa("grade", folder, "--out", out) == 0
+    assert column(out, "noise_floor") == {"ada": "", "bob": "", "cy": "1"}
+    assert set(column(out, "status").values()) == {"ok"}
+    # The folder is emptied and used again, for a late student who copied.
+    (folder / "ada.ipynb").rename(folder / "dee.ipynb")
+    for name in "bob", "cy":
+        (folder / f"{name}.ipynb").unlink()
+    assert vfa("grade", folder, "--out", out) == 0
+    assert column(out, "noise_floor") == {"ada": "", "bob": "", "cy": "1", "dee": ""}
+
+
 def test_marks_typed_in_the_wrong_file_are_not_written_over(out, week, capsys):
     with (out / "grades.csv").open("a") as file:
         file.write("Ada,2")

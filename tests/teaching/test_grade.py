@@ -108,6 +108,7 @@ IN_PLACE = "def step(k, by):\n    k += by\n    return by"
 CACHED = (
     "from numba import njit\nONE = {}\n@njit(cache=True)\ndef one():\n    return ONE\nk += one()"
 )
+POOL = "import multiprocessing as m\nwith m.Pool(1) as pool:\n    k += pool.apply(abs, [-1])"
 LAB = """\
 from vfa_lib.labs import lab, slider
 @lab(a=slider(0, 1, 0.5))
@@ -132,6 +133,7 @@ CLASS = {
     "seeded": (lambda: stepping("np.random.seed(8)", "k += np.random.randint(999) - 450"), [], ""),
     "cached": (lambda: stepping(CACHED.format(1)), [], "12 of"),
     "cached too": (lambda: stepping(CACHED.format(2)), STEP, "expected"),
+    "pool": (lambda: stepping(POOL), [], "12 of"),
     "lab": (lambda: stepping(LAB), [], "12 of"),
     "shell": (lambda: stepping(SHELL, "import os", "k += os.path.exists('shell.txt')"), [], ""),
     "no metadata": (lambda: {"cells": [c | {"metadata": {}} for c in notebook()["cells"]]}, [], ""),

@@ -1,13 +1,12 @@
 """`vfa finish`: from what grading found and what was typed, to totals, feedback and a gradebook."""
 
-import hashlib
 from pathlib import Path
 
 from vfa_lib.teaching.grading import gradebook
 from vfa_lib.teaching.grading.classlist import ClassList
 from vfa_lib.teaching.grading.marks import Sheet
 from vfa_lib.teaching.grading.pages import write_pages
-from vfa_lib.teaching.grading.record import Record, load, replace_file
+from vfa_lib.teaching.grading.record import Record, digest, load, replace_file
 from vfa_lib.teaching.grading.scores import Score
 from vfa_lib.teaching.grading.submission import chapter_of
 from vfa_lib.teaching.grading.tables import Table, as_text, spelled
@@ -47,7 +46,7 @@ def finish(out: Path, column: str | None = None) -> list[str]:
     sheet.update()
     for name, table in tables.items():
         replace_file(out / name, table.to_bytes())
-        record.saved[name] = _digest(out / name)
+        record.saved[name] = digest((out / name).read_bytes())
         record.save(out)
     # Old pages go first: on some disks, a new name may differ from an old one only in case.
     for name in record.pages:
@@ -59,16 +58,12 @@ def finish(out: Path, column: str | None = None) -> list[str]:
 
 def refuse_edited(out: Path, record: Record) -> None:
     """Marks typed in the wrong file would be written over."""
-    for name, digest in record.saved.items():
-        if (out / name).exists() and _digest(out / name) != digest:
+    for name, saved in record.saved.items():
+        if (out / name).exists() and digest((out / name).read_bytes()) != saved:
             raise ValueError(
                 f"{out / name} has been edited, and this would write over it. Marks count only in "
                 f"marks.csv: put yours there, then move {name} away and run this again."
             )
-
-
-def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
 
 
 def _grades(record: Record, scores: list[Score]) -> Table:

@@ -1,25 +1,25 @@
 """`vfa grade`: grading a whole class, for the first time or again."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 from tqdm import tqdm
 
 from vfa_lib.teaching.checking import fresh_seed
 from vfa_lib.teaching.grading.classlist import ClassList
+from vfa_lib.teaching.grading.enrol import enrol
 from vfa_lib.teaching.grading.files import files_in
 from vfa_lib.teaching.grading.finish import OLD_RESULTS, finish, refuse_edited
 from vfa_lib.teaching.grading.gradebook import find_column
-from vfa_lib.teaching.grading.marking import Marker, digest
+from vfa_lib.teaching.grading.marking import Marker
 from vfa_lib.teaching.grading.marks import Sheet
-from vfa_lib.teaching.grading.record import FOLDER, Record, Student, load, store
-from vfa_lib.teaching.grading.roster import Handin, roster
+from vfa_lib.teaching.grading.record import FOLDER, Record, load, store
+from vfa_lib.teaching.grading.roster import roster
 from vfa_lib.teaching.grading.submission import chapter_of
 from vfa_lib.teaching.grading.supervisor import Supervisor
 from vfa_lib.teaching.grading.survey import Survey
 from vfa_lib.teaching.sets import choose, exercises
-
-MOST_FILES_NAMED = 20
 
 
 def grade(
@@ -61,12 +61,11 @@ def grade(
     record.loose = [file.label for file in loose]
     fewer = sum(bool(h.files) for h in handins) < sum(bool(s.files) for s in record.students)
     record.shared = sorted(survey.shared(handins) | set(record.shared * fewer))
-    digests = {id(student): student.digest for student in record.students}
-    students = _enrol(record, handins, str(folder.resolve()))
+    source = str(folder.resolve())
+    students, changed = enrol(record, handins, survey.digests, source)
     sheet = Sheet(out, record)
     for label, student in sheet.students.items():
-        changed = digests.get(id(student), student.digest) != student.digest
-        student.changed_since_marked |= changed and bool(sheet.marks[label].points)
+        student.changed_since_marked |= student in changed and bool(sheet.marks[label].points)
 
     supervisor = Supervisor(record.seed, seconds, megabytes)
     marker = Marker(names, set(record.shared), supervisor, out)
@@ -75,7 +74,7 @@ def grade(
             marked = threads.map(marker.mark, [handin for handin, _ in students])
             for _, student in tqdm(students, desc="Grading", unit=" students"):
                 work, student.notes = next(marked)
-                student.work |= work
+                student.work |= {c: replace(each, source=source) for c, each in work.items()}
         finally:
             supervisor.cancelled.set()
             threads.shutdown(cancel_futures=True)
@@ -105,35 +104,3 @@ def _assignment(out: Path, record: Record, names: list[str], chosen: bool) -> li
             "submissions belong with those, name all the exercises with --assigned."
         )
     return names if chosen or not before else list(record.points)
-
-
-def _enrol(record: Record, handins: list[Handin], source: str) -> list[tuple[Handin, Student]]:
-    """Find each student in the record, or add them. Gives those who have files to grade."""
-    labels = {id(student): label for label, student in record.labelled().items()}
-    digests = [digest(handin) for handin in handins]
-    earlier, found = list(record.students), dict[int, Student]()
-    # The same id; the same name; or the same files in the same place, under a new name.
-    for same in (
-        lambda h, d, s: h.id and h.id == s.id,
-        lambda h, d, s: h.name == s.name and not (h.id and s.id),
-        lambda h, d, s: d and (d, source) == (s.digest, s.source),
-    ):
-        for place, handin in enumerate(handins):
-            matches = [s for s in earlier if place not in found and same(handin, digests[place], s)]
-            if matches:
-                found[place] = matches[0]
-                earlier = [student for student in earlier if student is not matches[0]]
-    to_grade = []
-    for place, handin in enumerate(handins):
-        if place not in found:
-            record.students.append(found.setdefault(place, Student(handin.name)))
-        student = found[place]
-        student.name, student.id = handin.name, handin.id or student.id
-        if handin.files:
-            student.late, student.digest, student.source = handin.late, digests[place], source
-            student.files = ["/".join(p) for p in handin.files.values()][:MOST_FILES_NAMED]
-            to_grade.append((handin, student))
-    for label, student in record.labelled().items():
-        if labels.get(id(student), label) not in (label, *student.earlier_labels):
-            student.earlier_labels.append(labels[id(student)])
-    return to_grade

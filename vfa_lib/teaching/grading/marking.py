@@ -1,7 +1,6 @@
 """From one student's files to their results, and what about them an instructor should look at."""
 
 import base64
-import hashlib
 import mimetypes
 import posixpath
 import re
@@ -26,15 +25,6 @@ MOST_FILES, MOST_MEGABYTES = 1000, 200
 MOST_TROUBLES = 10
 # Blackboard's receipt, which is all that is left of its name.
 RECEIPT = (".txt",)
-
-
-def digest(handin: Handin) -> str:
-    """A stand-in for the contents of a student's notebooks."""
-    hashes = []
-    for file in filter(lambda file: file.is_notebook, handin.files):
-        with suppress(ValueError):
-            hashes.append(hashlib.sha256(file.read()).digest())
-    return hashlib.sha256(b"".join(sorted(hashes))).hexdigest()[:16] if hashes else ""
 
 
 @dataclass(frozen=True)

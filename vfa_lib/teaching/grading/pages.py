@@ -31,6 +31,8 @@ p {{ margin: .5rem 0 }}
 pre {{ white-space: pre-wrap; margin: .4rem 0; font-size: .85rem }}
 img {{ max-width: 100% }}
 math {{ font-size: 1.1em }}
+msub > :last-child {{ position: relative; top: .15em }}
+td:has(meter) {{ white-space: nowrap }}
 mtd[columnalign=right] {{ text-align: -webkit-right; padding-right: 0 }}
 mtd[columnalign=left] {{ text-align: -webkit-left; padding-left: 0 }}
 .box {{ overflow: auto; overflow-wrap: anywhere; margin: .4rem 0; padding: .2rem .8rem;

@@ -28,18 +28,18 @@ class Work:
     written: dict[str, str] = field(default_factory=dict)
     troubles: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    source: str = ""
 
 
-@dataclass
+@dataclass(eq=False)
 class Student:
-    """`digest` stands for the contents of their files, which were found in `source`."""
+    """`digests` stand for every notebook of theirs that has been graded."""
 
     name: str
     id: str = ""
     late: bool = False
     files: list[str] = field(default_factory=list)
-    digest: str = ""
-    source: str = ""
+    digests: list[str] = field(default_factory=list)
     work: dict[str, Work] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     earlier_labels: list[str] = field(default_factory=list)
@@ -55,11 +55,14 @@ class Student:
 
 @dataclass
 class Record:
-    """`points` is the assignment. `saved` stands for each table as it was last written."""
+    """`points` is the assignment. Digests stand for the notebooks that each of the `sources` held,
+    and for each table as it was last `saved`.
+    """
 
     seed: int = 0
     points: dict[str, int] = field(default_factory=dict)
     students: list[Student] = field(default_factory=list)
+    sources: dict[str, list[str]] = field(default_factory=dict)
     loose: list[str] = field(default_factory=list)
     shared: list[str] = field(default_factory=list)
     class_list: str = ""
@@ -104,9 +107,13 @@ def load(out: Path) -> Record | None:
         ) from None
 
 
+def digest(contents: bytes) -> str:
+    return hashlib.sha256(contents).hexdigest()[:16]
+
+
 def store(out: Path, contents: bytes, ending: str) -> str:
     """Keep a file under a name that its contents give, so that nothing stored is ever replaced."""
-    name = f"{FOLDER}/{hashlib.sha256(contents).hexdigest()[:16]}{ending}"
+    name = f"{FOLDER}/{digest(contents)}{ending}"
     replace_file(out / name, contents)
     return name
 

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 
 from vfa_lib.teaching.grading.files import File
+from vfa_lib.teaching.grading.record import digest
 from vfa_lib.teaching.notebooks import FORMAT, exercise_notebook, source
 from vfa_lib.teaching.sets import exercises, numbering
 
@@ -33,6 +34,7 @@ class Submission:
     exercises: set[str]
     chapters: frozenset[str]
     assignment: list[str]
+    digest: str
 
     def code(self) -> dict[str, str]:
         """The code cells, by their place among all cells."""
@@ -92,7 +94,9 @@ def _parse(contents: bytes) -> Submission:
         )
     )
     chapters = frozenset(map(chapter_of, listed or marked or checked or defined))
-    return Submission(cells, {*listed, *marked, *checked, *defined}, chapters, assignment)
+    return Submission(
+        cells, {*listed, *marked, *checked, *defined}, chapters, assignment, digest(contents)
+    )
 
 
 def _cell(cell: Any) -> Cell:

@@ -15,6 +15,7 @@ class Survey:
 
     def __init__(self, files: Iterable[File]) -> None:
         self.chapters: dict[File, frozenset[str]] = {}
+        self.digests: dict[File, str] = {}
         self._set: dict[File, list[str]] = {}
         self._held: dict[File, set[str]] = {}
         self._cells: dict[File, set[str]] = {}
@@ -27,7 +28,7 @@ class Survey:
                 self._unread = f" {file.label} could not be graded: {reason}."
                 continue
             self.chapters[file], self._set[file] = notebook.chapters, notebook.assignment
-            self._held[file] = notebook.exercises
+            self._held[file], self.digests[file] = notebook.exercises, notebook.digest
             self._cells[file] = set(map(fingerprint, notebook.cells))
 
     def assignment(self, students: list[Handin]) -> list[str]:

@@ -8,12 +8,13 @@ import sys
 import threading
 from collections.abc import Callable
 from functools import cache, partial
-from multiprocessing import connection, parent_process
+from multiprocessing import connection, parent_process, set_start_method
 from pathlib import Path
 from typing import Any, NoReturn
 
 import IPython.paths
 from IPython.core.interactiveshell import InteractiveShell
+from IPython.utils.text import SList
 from threadpoolctl import threadpool_limits
 from traitlets.config import Config
 
@@ -35,8 +36,8 @@ class Shell(InteractiveShell):
 
     showtraceback = showsyntaxerror = show_usage_error = enable_gui = system
 
-    def getoutput(self, *arguments: Any, **options: Any) -> list[str]:
-        return []
+    def getoutput(self, *arguments: Any, **options: Any) -> SList:
+        return SList()
 
     def enable_matplotlib(self, gui: str | None = None) -> tuple[None, str]:
         return None, "agg"
@@ -101,6 +102,8 @@ def _shell(home: str) -> Shell:
 def _isolate(folder: Path) -> None:
     os.chdir(folder)
     sys.path.insert(0, "")
+    # A student's own processes start as they would from a kernel.
+    set_start_method(None, force=True)
     os.environ.pop("NBGRADER_EXECUTION", None)
     os.environ["MPLBACKEND"] = "Agg"
     # BLAS threads wait by spinning, so on a busy machine they would use more processor time.

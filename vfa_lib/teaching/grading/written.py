@@ -1,6 +1,5 @@
 """What a student wrote: all that differs from the handout, under each written question."""
 
-import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable
@@ -10,6 +9,7 @@ from html import escape
 
 from vfa_lib.teaching.assign import LOCAL_LINK
 from vfa_lib.teaching.grading import render
+from vfa_lib.teaching.grading.record import digest
 from vfa_lib.teaching.grading.submission import Cell, Submission, blank, chapter_of
 from vfa_lib.teaching.notebooks import HEADING
 from vfa_lib.teaching.sets import numbering
@@ -20,7 +20,7 @@ FindPicture = Callable[[str], render.Bundle]
 
 
 def fingerprint(cell: Cell) -> str:
-    return hashlib.sha256(" ".join(cell.text.split()).encode()).hexdigest()[:16]
+    return digest(" ".join(cell.text.split()).encode())
 
 
 class Writing:
