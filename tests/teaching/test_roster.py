@@ -28,6 +28,10 @@ LAYOUTS = {
         ["cs_234_2027_ada.ipynb", "cs_234_2027_bob.ipynb"],
         {"cs_234_2027_ada": 1, "cs_234_2027_bob": 1},
     ),
+    "numbers of their own": (
+        ["ada/hw_1_2027_a.ipynb", "bo/hw_1_2027_a.ipynb", "cy/a.ipynb", "cy/run_1_100_b.npy"],
+        {"ada": 1, "bo": 1, "cy": 2},
+    ),
     "clutter": (
         ["ada.ipynb", "__MACOSX/._ada.ipynb", ".ipynb_checkpoints/ada-checkpoint.ipynb"],
         {"ada": 1},
@@ -86,7 +90,7 @@ AMBIGUOUS = [
     ["Ada.ipynb", "Bob.ipynb", "late/Cy.ipynb"],
     ["week3/Ada_03.ipynb", "week3/Bob_03.ipynb", "week4/Ada_04.ipynb"],
     ["Ada mc_03.ipynb", "Ada lambda_04.ipynb", "Bob_03.ipynb"],
-    ["cs_234_1001_ada.ipynb", "cs_234_1002_bob.ipynb"],
+    ["Cy.ipynb", "cs_234_1001_ada.ipynb", "cs_234_1002_bob.ipynb"],
     [f"Week_1_ada_{ATTEMPT}_03.ipynb", f"Week_2_ada_{ATTEMPT}_04.ipynb"],
 ]
 PLAIN = """Class of 2027
@@ -152,6 +156,14 @@ def test_the_instructor_can_choose_the_reading(tmp_path):
     assert counts(folder, by="folder") == {"monday": 2, "tuesday": 1}
 
 
+@pytest.mark.parametrize(
+    ("names", "by"), [(AMBIGUOUS[1], "folder"), (["ada/hw.ipynb", "bob/hw.ipynb"], "file")]
+)
+def test_the_wrong_reading_merges_no_one(tmp_path, names, by):
+    with pytest.raises(ValueError, match="or two students"):
+        students(laid_out(tmp_path, names), by=by)
+
+
 def test_numbered_copies_are_a_student_each_by_file(tmp_path):
     assert len(counts(laid_out(tmp_path, AMBIGUOUS[0]), by="file")) == 3
 
@@ -181,6 +193,7 @@ def test_a_class_list_names_the_student(tmp_path, name, student):
     ("names", "said"),
     [
         (["Ada Smith.ipynb"], "Ada Smith.ipynb matches no one"),
+        ([f"Week 1_linda_lovelace_{ATTEMPT}_a.ipynb"], "matches no one"),
         (["Min Kim.ipynb"], r"Min Kim \(row 7\) and Min Kim \(row 8\)"),
         (["Ada Lovelace and Ann Lee.ipynb"], r"\(row 3\) and Ann Lee \(row 4\)"),
         ([f"Ann Lee_{n}_assignsubmission_file/a.ipynb" for n in (1, 2)], "both match row 4"),
@@ -204,6 +217,11 @@ def test_a_list_in_any_language_is_searched_whole(tmp_path):
     listed = class_list(tmp_path, "№;Имя;Фамилия\n1;Иван;Петров\n2;Иван;Сидоров\n3;Анна;Ли\n")
     folder = laid_out(tmp_path, ["Петров Иван дз.ipynb", "Иван Сидоров.ipynb"])
     assert counts(folder, listed) == {"Иван Петров": 1, "Иван Сидоров": 1}
+
+
+def test_a_gradebook_that_was_tidied_gives_the_same_people(tmp_path):
+    tidied = "Section;SIS Login ID;ID;Student\n;;;Points Possible\nA;ada;101,0;Ada\n;;;\n;;;Total\n"
+    assert class_list(tmp_path, tidied).people == {3: ("Ada", "101")}
 
 
 def test_a_student_listed_twice_is_refused(tmp_path):

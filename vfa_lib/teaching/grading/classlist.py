@@ -20,6 +20,7 @@ ID = re.compile(
     "(student|user|sisuser|sislogin|login|net|orgdefined)?id(number)?|identifier|username|login"
     f"|studentnumber|matrikelnummer|email(address|adresse)?|{key('학번')}"
 )
+OWN_IDS = ("id", "identifier")
 # The instructor's own column, for a file that nothing else settles.
 SUBMISSION = re.compile("submission")
 # Shorter ids and usernames could stand in a file's name by chance.
@@ -38,16 +39,15 @@ class ClassList:
         self.is_worksheet = {"identifier", "maximumgrade"} <= set(self.headings)
         given, self.submission = self._columns(GIVEN), self._columns(SUBMISSION)
         names = sorted(self._columns(NAME), key=lambda column: column not in given)
-        self.ids = self._columns(ID)
+        self.ids = sorted(self._columns(ID), key=lambda c: self.headings[c] not in OWN_IDS)
         searched = names or [c for c in range(len(table.header)) if c not in self.submission]
         if not (names or self.ids):
             names = [column for column in searched if self._has_letters(column)][:2] or [0]
         self.people = {}
         for number, row in table.rows.items():
-            # Brightspace puts a # before an id.
-            id_ = next(filter(None, (row[column].strip(" #") for column in self.ids)), "")
+            id_ = next(filter(None, (_plain_id(row[column]) for column in self.ids)), "")
             name = " ".join(" ".join(row[column] for column in names).split()) or id_
-            if name and not self._is_points_row(row):
+            if key(name) not in ("", "total") and not self._is_points_row(row):
                 self.people[number] = name, id_
         if not self.people:
             raise ValueError(f"{path} lists no students under its header, {table.header}.")
@@ -55,6 +55,7 @@ class ClassList:
         # A sure key may stand anywhere in a file's name. Any other must be the whole of it.
         self._sure: dict[str, set[int]] = defaultdict(set)
         self._whole: dict[str, set[int]] = defaultdict(set)
+        self._usernames: dict[str, set[int]] = defaultdict(set)
         # Canvas's "101" and Moodle's "Participant 101" are the numbers in their files' names.
         self._accounts = {joined(words(id_)[-1:]): {n} for n, (_, id_) in self.people.items()}
         for number in self.people:
@@ -71,15 +72,13 @@ class ClassList:
             return told
         if owner is None:
             return self._named(names)
-        if owner.platform == "Canvas" and self.is_canvas:
+        # Moodle's number is a participant's, and only its grading worksheet has that.
+        if {"Canvas": self.is_canvas, "Moodle": self.is_worksheet}.get(owner.platform):
             return self._accounts.get(key(owner.id), set())
         if owner.platform == "Blackboard":
             pieces = owner.titled.split("_")
             usernames = (key("_".join(pieces[start:])) for start in range(1, len(pieces)))
-            return next((self._whole[name] for name in usernames if name in self._whole), set())
-        # Moodle's number is a participant's, and only its grading worksheet has that.
-        if owner.platform == "Moodle" and self.is_worksheet:
-            return self._accounts.get(key(owner.id), set())
+            return next(filter(None, map(self._usernames.get, usernames)), set())
         return self._named([owner.name, *names])
 
     def _named(self, names: Iterable[str]) -> set[int]:
@@ -114,9 +113,10 @@ class ClassList:
                     self._sure[spelling].add(number)
         for word in single:
             self._whole[word].add(number)
-        for id_ in (row[c] for c in self.ids or range(len(row))):
+        for id_ in (_plain_id(row[c]) for c in self.ids or range(len(row))):
             for text in filter(None, map(words, (id_, id_.split("@")[0]))):
                 self._whole[joined(text)].add(number)
+                self._usernames[joined(text)].add(number)
                 if len("".join(text)) >= SHORTEST_SURE and joined(text) not in single:
                     self._sure[joined(text)].add(number)
 
@@ -127,7 +127,7 @@ class ClassList:
         return all(re.search(r"[^\W\d]", row[column]) for row in self.table.rows.values())
 
     def _is_points_row(self, row: list[str]) -> bool:
-        return key(row[0]) == "pointspossible"
+        return "pointspossible" in map(key, row)
 
     def _refuse_repeats(self) -> None:
         rows = defaultdict(list)
@@ -141,6 +141,11 @@ class ClassList:
             ],
             "Give each student one row, and namesakes an id.",
         )
+
+
+def _plain_id(cell: str) -> str:
+    """Brightspace puts a # before an id, and a spreadsheet may give it decimals."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", cell.strip().lstrip("#"))
 
 
 def _says(cell: str, label: str) -> bool:

@@ -21,7 +21,9 @@ def filled(
     if place is None:
         brightspace = "endoflineindicator" in listed.headings
         title += " Points Grade" * brightspace
-        named = [c for c, text in enumerate(table.header) if re.match(rf"{title}($| [(\[<])", text)]
+        named = [
+            c for c, text in enumerate(table.header) if re.match(rf" *{title}($| [(\[<])", text)
+        ]
         end = listed.headings.index("endoflineindicator") if brightspace else len(table.header)
         place = named[0] if named else end
         if not named:
@@ -29,9 +31,15 @@ def filled(
             if points_row:
                 points_row[place] = str(most)
     stated = OUT_OF.search(table.header[place])
-    out_of = number(stated[1] if stated else points_row[place] if points_row else "")
+    worth = stated[1] if stated else points_row[place] if points_row else ""
     if listed.is_worksheet:
-        out_of = number(table.rows[min(listed.people)][listed.headings.index("maximumgrade")])
+        worth = table.rows[min(listed.people)][listed.headings.index("maximumgrade")]
+    out_of = number(worth)
+    if worth.strip() and out_of is None:
+        raise ValueError(
+            f'"{table.header[place]}" in the class list is out of "{worth}", which is no number. '
+            "Choose another --column."
+        )
     comma = table.delimiter == ";" or any(
         re.fullmatch(r"\d+,\d\d", cell) for row in table.rows.values() for cell in row
     )

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
@@ -28,15 +27,18 @@ class Owner:
     id: str
     late: bool
     place: tuple[str, ...]
+    folder: tuple[str, ...]
     upload: str = ""
     titled: str = ""
 
 
-def owners(files: Iterable[File]) -> dict[File, Owner]:
+def owners(files: list[File]) -> dict[File, Owner]:
     """The files that a platform named."""
     found = {file: owner for file in files if (owner := _owner(file))}
-    if not _could_be_canvas([owner for owner in found.values() if owner.platform == "Canvas"]):
-        found = {file: owner for file, owner in found.items() if owner.platform != "Canvas"}
+    canvas = {file: owner for file, owner in found.items() if owner.platform == "Canvas"}
+    unnamed = sum(file.is_notebook and file not in found for file in files)
+    folders = _canvas_folders(canvas, unnamed)
+    found = {f: o for f, o in found.items() if f not in canvas or o.folder in folders}
     # Blackboard's title and username may both hold underscores. The title is what all share.
     titled = {owner.id for owner in found.values() if owner.platform == "Blackboard"}
     pieces = zip(*(each.split("_")[:-1] for each in titled), strict=False)
@@ -54,18 +56,21 @@ def _owner(file: File) -> Owner | None:
             if match := re.match(prefix, part):
                 said = match.groupdict("")
                 place = tuple(filter(None, (part[match.end() :], *file.parts[depth + 1 :])))
-                late, upload = bool(said.get("late")), said.get("upload", "")
-                return Owner(platform, said["name"], said["id"], late, place or (part,), upload)
+                who = platform, said["name"], said["id"], bool(said.get("late"))
+                return Owner(*who, place or (part,), file.parts[:depth], said.get("upload", ""))
     return None
 
 
-def _could_be_canvas(found: list[Owner]) -> bool:
-    """A class may name its files cs_234_2027_ada. In Canvas, no two uploads share a number."""
-    uploads, names = defaultdict(set), defaultdict(set)
-    for owner in found:
-        names[owner.id].add(owner.name)
+def _canvas_folders(found: dict[File, Owner], unnamed: int) -> set[tuple[str, ...]]:
+    """The folders that came from Canvas. Anyone might name a file cs_234_2027_ada.
+
+    But Canvas names most of the class's notebooks, and gives no number twice.
+    """
+    folders = [owner.folder for file, owner in found.items() if file.is_notebook]
+    meanings: dict[tuple[str, str], set[object]] = defaultdict(set)
+    for owner in (owner for owner in found.values() if owner.folder in folders):
+        meanings["user", owner.id].add(owner.name)
         if owner.upload:
-            uploads[owner.upload].add((owner.id, owner.place[0]))
-    return all(len(each) == 1 for each in uploads.values()) and all(
-        len(each) == 1 for each in names.values()
-    )
+            meanings["upload", owner.upload].add((owner.folder, owner.id, owner.place[0]))
+    believed = len(folders) > unnamed and all(len(each) == 1 for each in meanings.values())
+    return set(folders) if believed else set()

@@ -14,6 +14,7 @@ from vfa_lib.teaching.grading.tables import refuse
 
 Chapters = Mapping[File, frozenset[str]]
 
+MOST_COMPARED = 20
 TO_SETTLE = (
     "Nothing was graded. To settle who is who, give --class-list FILE, or put each student's files "
     "in a folder with their name and give --by folder. If each file's own name is its student's, "
@@ -145,60 +146,57 @@ def _unlisted(owned: dict[File, Owner], layout: Layout) -> list[Handin]:
         ):
             student = students.setdefault(who, Handin(name or file.stem))
             student.files[file] = file.parts[layout.depth(file) + layout.in_folder(file) :]
-    if not layout.by:
-        refuse(list(_doubts(list(students.values()), owned, layout)), TO_SETTLE)
-    return list(students.values())
+    found = list(students.values())
+    doubts = list(_maybe_several(found, owned, layout))
+    refuse(doubts if layout.by else doubts + list(_maybe_one(found, layout)), TO_SETTLE)
+    return found
 
 
-def _doubts(students: list[Handin], owned: dict[File, Owner], layout: Layout) -> Iterator[str]:
-    """A layout's second readings: one student who may be several, or several who may be one."""
-    chapters = layout.chapters
-    notebooks = [[file for file in student.files if chapters.get(file)] for student in students]
-    by_hand = [file for file in layout.notebooks if chapters[file]]
+def _maybe_several(found: list[Handin], owned: dict[File, Owner], layout: Layout) -> Iterator[str]:
+    """Doubts about a student who may be several, or may be no student at all."""
+    by_hand = [file for file in layout.notebooks if layout.chapters[file]]
     mostly_flat = 2 * sum(map(layout.in_folder, by_hand)) < len(by_hand)
-    for student, own in zip(students, notebooks, strict=True):
-        twice = [(a, b) for a, b in combinations(own[:20], 2) if chapters[a] & chapters[b]]
-        if any(file in owned for file in own):
-            # Only Canvas's names could be a class's own habit, such as cs_234_1001_ada.
-            if twice and len(students) == 1 and owned[own[0]].platform == "Canvas":
-                yield f"Are {_both(*twice[0])} one student's, or two students'?"
-            continue
-        apart = [
-            (a, b)
-            for a, b in twice
-            if not (layout.in_folder(a) and layout.in_folder(b))
-            or layout.inner(a) != layout.inner(b)
-            or a.parts[:-1] != b.parts[:-1]
-        ]
-        second_named = [
-            file
-            for file in own
-            if layout.inner(file)
-            and set(words(layout.names[file][-1])).isdisjoint(words(student.name))
-            and (mostly_flat or (layout.names[file][-1] and without_title(file.stem) != file.stem))
-        ]
-        if apart:
+    in_canvas = {owner.id for owner in owned.values() if owner.platform == "Canvas"}
+
+    def may_differ(a: File, b: File) -> bool:
+        if a in owned:
+            # One "Canvas" student may be a class's own habit, such as cs_234_1001_ada.
+            return in_canvas == {owned[a].id} and not layout.by
+        elsewhere = a.parts[:-1] != b.parts[:-1]
+        if layout.in_folder(a) and layout.in_folder(b):
+            return not layout.by and (elsewhere or layout.inner(a) != layout.inner(b))
+        return elsewhere or layout.by != "file"
+
+    def has_two_names(file: File) -> bool:
+        name = layout.names[file][-1]
+        fresh = layout.inner(file) and set(words(name)) <= layout.inner(file)
+        return bool(fresh and (mostly_flat or (name and without_title(file.stem) != file.stem)))
+
+    for student in found:
+        own = [file for file in student.files if layout.chapters.get(file)][:MOST_COMPARED]
+        twice = [(a, b) for a, b in combinations(own, 2) if layout.chapters[a] & layout.chapters[b]]
+        own = [file for file in own if file not in owned]
+        if apart := [pair for pair in twice if may_differ(*pair)]:
             yield f"Are {_both(*apart[0])} one student's, or two students'?"
-        elif second_named:
-            yield f"Does the folder or the file name the student in {second_named[0].label}?"
-        elif own and not layout.student(own[0]) and len(students) > 1:
+        elif not layout.by and (doubled := list(filter(has_two_names, own))):
+            yield f"Does the folder or the file name the student in {doubled[0].label}?"
+        elif own and not layout.student(own[0]) and len(found) > 1:
             yield f"Whose is {own[0].label}? Its name holds only the handout's."
-    held = [frozenset[str]().union(*(chapters[file] for file in own)) for own in notebooks]
-    sharing = defaultdict(list)
-    for place, student in enumerate(students):
-        for word in set(words(student.name)) if held[place] else ():
-            sharing[word].append(place)
-    pairs = {
-        (a, b)
-        for places in sharing.values()
-        if len(places) <= len(frozenset[str]().union(*held))
-        for a, b in combinations(places, 2)
-    }
-    if layout.wrapper and len(students) == 2 and all(held):
-        pairs.add((0, 1))
-    for a, b in sorted(pairs):
-        numbered = students[a].id.isdecimal() and students[b].id.isdecimal()
-        if held[a].isdisjoint(held[b]) and not numbered:
+
+
+def _maybe_one(found: list[Handin], layout: Layout) -> Iterator[str]:
+    """Doubts about students who share a rare word, and each lack the other's chapters."""
+    notebooks = [[file for file in student.files if layout.chapters.get(file)] for student in found]
+    held = [{chapter for file in own for chapter in layout.chapters[file]} for own in notebooks]
+    sharing, chapters = defaultdict(list), len(set().union(*held))
+    for place, student in enumerate(found):
+        # A platform's number is proof. A folder that holds two notebooks may be one student's.
+        if held[place] and not student.id.isdecimal():
+            for word in {*words(student.name), *["/".join(layout.wrapper)] * bool(layout.wrapper)}:
+                sharing[word].append(place)
+    rare = (places for places in sharing.values() if len(places) <= chapters)
+    for a, b in sorted({pair for places in rare for pair in combinations(places, 2)}):
+        if held[a].isdisjoint(held[b]):
             yield f"Are {_both(notebooks[a][0], notebooks[b][0])} one student's, or two students'?"
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import chardet
 
 MOST_MEGABYTES = 20
-NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)")
+NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
 @dataclass
