@@ -30,14 +30,15 @@ Points = dict[tuple[str, str], float]
 
 class Cost(NamedTuple):
     seconds: float
+    processor_seconds: float
     megabytes: float
 
 
 def measure(course: Path, *words: str) -> Cost:
-    """Wall time of `python -m words`, and the peak memory of its largest process."""
+    """Wall and processor time of `python -m words`, and the peak memory of its largest process."""
     environment = os.environ | {"PYTHONPATH": str(ROOT)}
     with tempfile.TemporaryFile() as log:
-        began, peak = time.perf_counter(), 0
+        began, work, peak = time.perf_counter(), 0.0, 0
         process = psutil.Popen(
             [sys.executable, "-m", *words], cwd=course, env=environment, stdout=log, stderr=log
         )
@@ -45,12 +46,14 @@ def measure(course: Path, *words: str) -> Cost:
             with suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]
                 peak = max(peak, *(member.memory_info().rss for member in family))
+                # A process's times take in those of its children that have ended.
+                work = max(work, sum(sum(member.cpu_times()[:4]) for member in family))
                 process.wait(0.2)
         seconds = time.perf_counter() - began
         if process.wait():
             log.seek(0)
             sys.exit(log.read().decode(errors="replace"))
-    return Cost(seconds, peak / 1e6)
+    return Cost(seconds, work, peak / 1e6)
 
 
 def make_class(course: Path, chapter: str, size: int) -> str:
@@ -109,7 +112,14 @@ def grading(size: int, rival: bool, chapter: str = "03") -> None:
                     ratio = f"{theirs.seconds / ours.seconds:.0f}×"
                     yield ["`nbgrader autograde`", students, *theirs, ratio]
 
-    columns = ["Grader", "students", "seconds", "largest process, MB", "`vfa grade` is faster by"]
+    columns = [
+        "Grader",
+        "students",
+        "seconds",
+        "processor seconds",
+        "largest process, MB",
+        "`vfa grade` is faster by",
+    ]
     table(f"Grading chapter {chapter}'s exercises", columns, rows())
 
 

@@ -136,6 +136,14 @@ CLASS = {
     "pool": (lambda: stepping(POOL), [], "12 of"),
     "lab": (lambda: stepping(LAB), [], "12 of"),
     "shell": (lambda: stepping(SHELL, "import os", "k += os.path.exists('shell.txt')"), [], ""),
+    "script": (
+        lambda: notebook(
+            before=["%%bash\necho > made", "%%script sh\necho > made", "import os"],
+            gd_step=gd_step("assert not os.path.exists('made')", RIGHT_STEP),
+        ),
+        [],
+        "12 of",
+    ),
     "no metadata": (lambda: {"cells": [c | {"metadata": {}} for c in notebook()["cells"]]}, [], ""),
     "deleted": (lambda: notebook(gd_step=None), STEP, "no function called gd_step"),
     "as text": (lambda: edited(as_text), STEP, "gd_step is in a text cell"),
@@ -262,7 +270,7 @@ def test_each_mishap_costs_what_is_fair(graded, student):
 def test_the_csv_has_its_columns_and_statuses(graded):
     columns = ["student", *FULL, "noise_floor", "total", "status", "id", "late", "unmarked"]
     assert list(graded.rows["clean"]) == columns
-    for student in "clean", "mistaken", "modular", "lab", "shell", "cached":
+    for student in "clean", "mistaken", "modular", "lab", "shell", "script", "pool", "cached":
         assert graded.rows[student]["status"] == "ok"
     for student in "blank", "as text", "hidden state", "syntax", "scratch", "guesses", "empty":
         assert graded.rows[student]["status"] != "ok"

@@ -204,6 +204,11 @@ def test_a_class_list_guesses_nothing(tmp_path, names, said):
         students(laid_out(tmp_path, names), class_list(tmp_path))
 
 
+def test_a_chapters_number_is_not_a_students(tmp_path):
+    listed = class_list(tmp_path, "ID,Name\n2,Ada\n3,Bob\n")
+    assert counts(laid_out(tmp_path, ["Ada/03.ipynb"]), listed) == {"Ada 2": 1}
+
+
 def test_a_column_of_the_list_settles_any_file(tmp_path):
     listed = class_list(tmp_path, "Name,ID,Submission\nKim,a,Kim_7\nKim,b,Kim_77\n")
     folder = laid_out(tmp_path, [f"Kim_{n}_assignsubmission_file/a.ipynb" for n in (7, 77)])

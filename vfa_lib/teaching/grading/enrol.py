@@ -25,7 +25,7 @@ def enrol(
     replaced = set()
     for student in record.students if replaces else ():
         kept = {chapter: work for chapter, work in student.work.items() if work.source != source}
-        if not kept:
+        if not kept and (student.work or student.source == source):
             replaced.add(student)
             student.files = []
         student.work = kept
@@ -40,7 +40,8 @@ def enrol(
             to_grade.append((handin, student))
             if student in labels and not own[place] <= set(student.digests):
                 changed.add(student)
-            student.late, student.digests = handin.late, sorted(own[place].union(student.digests))
+            student.late, student.source = handin.late, source
+            student.digests = sorted(own[place].union(student.digests))
             files = student.files + ["/".join(parts) for parts in handin.files.values()]
             student.files = list(dict.fromkeys(files))[:MOST_FILES_NAMED]
     record.students = list(dict.fromkeys([*found.values(), *(s for s in labels if s.files)]))

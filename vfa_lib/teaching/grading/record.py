@@ -40,6 +40,7 @@ class Student:
     late: bool = False
     files: list[str] = field(default_factory=list)
     digests: list[str] = field(default_factory=list)
+    source: str = ""
     work: dict[str, Work] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     earlier_labels: list[str] = field(default_factory=list)

@@ -211,7 +211,7 @@ def _listed(
     for file in files:
         owner, names = owned.get(file), layout.names.get(file, [])
         readings = (
-            [own_name(part) for part in (*file.parts[:-1], file.stem)] if names else [],
+            [own_name(p) for p, n in zip((*file.parts[:-1], file.stem), names, strict=False) if n],
             names,
             [" ".join(word for word in words(name) if word not in usual) for name in names],
         )

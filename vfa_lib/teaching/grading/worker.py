@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 import IPython.paths
+import matplotlib
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.text import SList
 from threadpoolctl import threadpool_limits
@@ -105,7 +106,7 @@ def _isolate(folder: Path) -> None:
     # A student's own processes start as they would from a kernel.
     set_start_method(None, force=True)
     os.environ.pop("NBGRADER_EXECUTION", None)
-    os.environ["MPLBACKEND"] = "Agg"
+    matplotlib.use("agg")
     # BLAS threads wait by spinning, so on a busy machine they would use more processor time.
     threadpool_limits(1)
     nowhere = os.open(os.devnull, os.O_RDWR)
