@@ -12,7 +12,7 @@ import numpy as np
 from .arrays import store_what_fits
 from .jit import jit
 from .lanes import aligned_zeros, load
-from .matrices import transpose
+from .transpose import transpose
 
 
 def shortcut(x: Any, v: np.ndarray, mu: np.ndarray, rows: np.ndarray) -> np.ndarray | None:

@@ -1,0 +1,1 @@
+"""What makes DQN fast: its matrices, its memory and its loop."""
