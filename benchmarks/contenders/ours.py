@@ -1,6 +1,5 @@
 """vfa_lib, through its public calls."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -22,16 +21,6 @@ from ..workloads import (
 from . import Variants
 
 WALK = vfa.random_walk()
-
-
-def over_seeds(work: Workload, one: Callable[[int], float], steps: float = 0) -> Variants:
-    """A job that sweeps the seeds, on all the cores that this process may use."""
-
-    def job() -> tuple[float, np.ndarray]:
-        scores = vfa.sweep(one, seeds=work.seeds, progress=False).values
-        return steps or work.steps * work.seeds, scores
-
-    return {"": job}
 
 
 def features(basis: str) -> vfa.Features:
@@ -122,11 +111,11 @@ def lspi(work: Workload) -> Variants:
 def dqn(work: Workload) -> Variants:
     problem = vfa.acrobot() if work.task == "Acrobot-v1" else vfa.cart_pole()
 
-    def one(seed: int) -> float:
-        run = vfa.dqn(
+    def job() -> tuple[float, np.ndarray]:
+        runs = vfa.dqn(
             problem,
             steps=work.steps,
-            seed=seed,
+            seeds=work.seeds,
             alpha=work.alpha,
             hidden=(work.hidden, work.hidden),
             batch=work.batch,
@@ -135,6 +124,6 @@ def dqn(work: Workload) -> Variants:
             warmup=0,
             evaluate_every=None,
         )
-        return run.returns[-10:].mean()
+        return work.steps * work.seeds, np.array([run.returns[-10:].mean() for run in runs])
 
-    return over_seeds(work, one)
+    return {"": job}

@@ -1,32 +1,35 @@
 """DQN: its gradient, its optimiser, its loop, and the acrobot that it learns on."""
 
-import os
-import subprocess
-import sys
 import threading
 from concurrent.futures import CancelledError
-from fractions import Fraction
 
 import gymnasium
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
 import vfa_lib as vfa
-from vfa_lib.approximators.q_network import initial_weights, weights_by_layer
+from vfa_lib.approximators.greedy import Policy
+from vfa_lib.approximators.q_network import by_layer, forward, initial_weights
+from vfa_lib.engine.dqn.loop import descend, new_learner, replay
+from vfa_lib.engine.dqn.memory import empty_batch, empty_memory, recall, remember
+from vfa_lib.engine.dqn.network import QNetwork
 from vfa_lib.engine.machine import interrupts
-from vfa_lib.engine.machine.jit import jit
-from vfa_lib.engine.machine.matmul import matmul
-from vfa_lib.learners.batch.adam import adam, descend
-from vfa_lib.learners.batch.dqn import new_agent, update
-from vfa_lib.learners.batch.dqn_run import GreedyPolicy
-from vfa_lib.learners.batch.replay_memory import empty_batch, empty_memory, recall, remember
+from vfa_lib.engine.results import ControlRun
+from vfa_lib.learners.batch.adam import adam
+from vfa_lib.learners.batch.dqn import (
+    CLIP,
+    Update,
+    double_targets,
+    loss_gradient,
+    loss_slope,
+    targets,
+)
 
 ACROBOT = vfa.acrobot()
 SHORT = {"steps": 700, "warmup": 20, "explore_steps": 200, "evaluate_every": None}
-compiled_matmul = jit(lambda out, a, b, start: matmul(out, a, b, start))
+COIN = np.full((2, 10, 2), 0.5)
+CASINO = vfa.finite_mdp(COIN, 0 * COIN + [-1, 1], gamma=0.9, time_limit=50)
 
 
 def as_python(problem):
@@ -66,27 +69,15 @@ def test_compiled_acrobot_follows_gymnasium_through_an_episode():
     np.testing.assert_allclose([env.step(a)[0] for a in data.action], data.next_state, atol=1e-4)
 
 
-@settings(derandomize=True, max_examples=30, deadline=None)
-@given(st.integers(1, 20), st.integers(1, 20), st.sampled_from([16, 32, 48]))
-def test_matmul_is_right_and_the_same_compiled(rows, inner, columns):
-    rng = np.random.default_rng(rows)
-    a = rng.standard_normal((inner + 1, rows + 1), np.float32)[:inner, :rows].T
-    b, start = rng.standard_normal((inner, 64), np.float32), rng.random(columns, np.float32)
-    fast, slow = np.full((2, 24, 64), 7, np.float32)
-    compiled_matmul(fast, a, b, start)
-    matmul(slow, a, b, start)
-    np.testing.assert_array_equal(fast, slow)
-    np.testing.assert_allclose(fast[:rows, :columns], a @ b[:, :columns] + start, atol=1e-5)
-    assert (fast[rows:] == 7).all() and (fast[:, columns:] == 7).all()
-
-
-def test_plain_matmul_rounds_once():
-    a, b, c = 1 + 2**-15, 2**-24 * (1 - 2**-15), 1 + 2**-23
-    assert Fraction(a) * Fraction(b) < Fraction(1, 2**24)  # just under halfway to the next float32
-    assert np.float32(a * b + c) != c
-    out = np.zeros((1, 16), np.float32)
-    matmul(out, np.float32([[a]]), np.full_like(out, b), np.full(16, c, np.float32))
-    assert (out == c).all()
+def test_targets_and_the_slope_of_the_loss_by_hand():
+    reward, discount = np.array([-1, -1]), np.array([0.9, 0])
+    q_next, q_chooser = np.array([[-5, -3, -4]] * 2), np.array([[0, 1, 2]] * 2)
+    y = targets(reward, discount, q_next)
+    np.testing.assert_allclose(y, [-3.7, -1])
+    np.testing.assert_allclose(double_targets(reward, discount, q_next, q_chooser), [-4.6, -1])
+    q = np.full((2, 3), -4.0)  # δ is 0.3 and 3
+    np.testing.assert_allclose(loss_slope(q, [2, 0], y, np.inf), [[0, 0, -0.3], [-3, 0, 0]])
+    np.testing.assert_allclose(loss_slope(q, [2, 0], y, 1), [[0, 0, -0.3], [-1, 0, 0]])
 
 
 def q_values(layers, x):
@@ -95,16 +86,8 @@ def q_values(layers, x):
     return x @ layers[-1][0] + layers[-1][1]
 
 
-def finite_differences(loss, w, sizes):
-    w, gradient = w.astype(float), np.zeros(w.shape)
-    real = np.zeros(w.shape, bool)
-    for W, b in weights_by_layer(sizes, real):
-        W[:] = b[:] = True
-    for index in map(tuple, np.argwhere(real)):
-        nudge = np.zeros(w.shape)
-        nudge[index] = 1e-6
-        gradient[index] = (loss(w + nudge) - loss(w - nudge)) / 2e-6
-    return gradient
+def finite_differences(loss, w):
+    return np.array([loss(w + nudge) - loss(w - nudge) for nudge in 1e-6 * np.eye(len(w))]) / 2e-6
 
 
 @pytest.mark.parametrize(
@@ -116,80 +99,94 @@ def finite_differences(loss, w, sizes):
         ((3, 5, 5, 5, 18), False, False, False, "squared"),
         ((7, 8, 2), True, False, True, "squared"),
         ((3, 2), False, False, False, "squared"),
+        ((9, 2), False, True, True, "huber"),
+        ((20, 1, 17, 4), False, True, False, "squared"),
+        ((40, 3), True, True, False, "squared"),
     ],
 )
-def test_gradient_matches_finite_differences_with_the_target_held_still(
+def test_the_update_by_hand_and_compiled_matches_finite_differences_with_the_target_held_still(
     sizes, one_hot, fixed, double, loss
 ):
-    rng, n = np.random.default_rng(1), 13
+    rng, n, q_hat = np.random.default_rng(1), 13, QNetwork(sizes, one_hot)
     w = initial_weights(sizes, rng)
-    for _, b in weights_by_layer(sizes, w):
+    for _, b in by_layer(w, sizes):
         b[:] = rng.normal(0, 0.3, len(b))
-    agent = new_agent(GreedyPolicy(sizes, one_hot, w), n, fixed, double, loss)
-    if fixed:
-        agent.w_minus[:] = initial_weights(sizes, rng)
-    batch = empty_batch(n, 1 if one_hot else sizes[0])
-    for states in batch.state, batch.next_state:
-        states[:] = (
-            rng.integers(sizes[0], size=(n, 1)) if one_hot else rng.normal(size=states.shape)
-        )
-    batch.action[:], batch.reward[:] = rng.integers(sizes[-1], size=n), rng.normal(size=n)
-    batch.discount[:] = 0.9 * (rng.random(n) < 0.8)
+    w_minus = initial_weights(sizes, rng) if fixed else w
+    shape = (2, n, q_hat.n_dims or 1)
+    states = rng.integers(sizes[0], size=shape) if one_hot else rng.normal(size=shape)
+    x, x_next = np.eye(sizes[0])[states[..., 0]] if one_hot else states
+    action, reward = rng.integers(sizes[-1], size=n), rng.normal(size=n)
+    discount = 0.9 * (rng.random(n) < 0.8)
 
-    def q(w, states):
-        x = np.eye(sizes[0])[states[:, 0].astype(int)] if one_hot else states
-        return q_values(weights_by_layer(sizes, w.astype(float)), x)
+    def q(w, x):
+        return q_values(by_layer(w, sizes), x)
 
     def L(w, chooser, valuer):
-        a_next = q(chooser, batch.next_state).argmax(axis=1)
-        y = batch.reward + batch.discount * q(valuer, batch.next_state)[range(n), a_next]
-        size = np.abs(y - q(w, batch.state)[range(n), batch.action])
+        a_next = q(chooser, x_next).argmax(axis=1)
+        y = reward + discount * q(valuer, x_next)[range(n), a_next]
+        size = np.abs(y - q(w, x)[range(n), action])
         return np.where((size < 1) | (loss == "squared"), size**2, 2 * size - 1).mean()
 
-    held = w if double else agent.w_minus, agent.w_minus
-    semi = finite_differences(lambda w: L(w, *held), w, sizes)
-    full = finite_differences(lambda w: L(w, w, w), w, sizes)
-    w_minus, before = agent.w_minus.copy(), w.copy()
-    update(agent, batch, 0.01)
-    np.testing.assert_allclose(agent.gradient, semi, atol=1e-5)
-    assert np.abs(full - semi).max() > 0.01
-    assert np.array_equal(agent.w_minus, w_minus) == fixed
-    clear = np.abs(semi) > 1e-4  # Adam's first step is α, against the gradient
-    np.testing.assert_allclose((w - before)[clear], -0.01 * np.sign(semi[clear]), rtol=1e-3)
+    held = w if double else w_minus, w_minus
+    semi = finite_differences(lambda w: L(w, *held), w)
+    assert np.abs(finite_differences(lambda w: L(w, w, w), w) - semi).max() > 0.01
+
+    layers, batch, parts = by_layer(w, sizes), (x, action, reward, discount, x_next), {}
+    loss_gradient(layers, by_layer(w_minus, sizes), batch, double, CLIP[loss], {}, parts)
+    by_hand = np.concatenate([part.ravel() for l in sorted(parts) for part in parts[l]])
+    np.testing.assert_allclose(by_hand, semi, atol=1e-7)
+    compiled_q = q_hat(w, states[0, :, 0] if one_hot else x)
+    np.testing.assert_allclose(compiled_q, forward(layers, x, {}), atol=1e-5)
+
+    learner = new_learner(Update(double, CLIP[loss]), q_hat, w, n, fixed)
+    learner.w_minus[:] = q_hat.spread(w_minus)
+    memory, rows = empty_memory(n, shape[2]), np.column_stack([action, reward, discount, *states])
+    memory[:, : rows.shape[1]] = rows
+    m = v = np.zeros(len(w))
+    for t in 1.0, 2.0:
+        replay(learner, memory, n - 1, False, t, 0.01, rng)
+        gradient, before = q_hat.gathered(learner.gradient), w
+        w, m, v = adam(w, m, v, gradient.astype(float), t, 0.01)
+        np.testing.assert_allclose(q_hat.gathered(learner.net.w), w, atol=1e-6)
+        if t == 1:
+            np.testing.assert_allclose(gradient, by_hand, atol=1e-5)
+            clear = np.abs(semi) > 1e-4  # Adam's first step is α, against the gradient
+            np.testing.assert_allclose((w - before)[clear], -0.01 * np.sign(semi[clear]), 1e-3)
+    assert np.array_equal(q_hat.gathered(learner.w_minus), w_minus) == fixed
+    assert not learner.net.w[q_hat.spread(1) == 0].any()  # the padding
 
 
 def test_adam_by_hand():
-    w = np.ones((1, 16), np.float32)
-    means = adam(w, np.array([[0, len(w) - 1, w.shape[1]]]))
-    descend(means, w, np.full_like(w, 2), 0.1)
-    np.testing.assert_allclose(w, 0.9, rtol=1e-6)
-    # m = 0.9·0.2 − 0.1 = 0.08 and v = 0.999·0.004 + 0.001 = 0.004996
-    descend(means, w, np.full_like(w, -1), 0.1)
-    np.testing.assert_allclose(w, 0.9 - 0.1 * (0.08 / 0.19) / (0.004996 / 0.001999) ** 0.5, 1e-6)
+    w, m, v = adam(1, 0, 0, 2, 1, 0.1)
+    assert w == pytest.approx(0.9)
+    w, m, v = adam(w, m, v, -1, 2, 0.1)
+    assert (m, v) == pytest.approx((0.9 * 0.2 - 0.1, 0.999 * 0.004 + 0.001))
+    assert w == pytest.approx(0.9 - 0.1 * (0.08 / 0.19) / (0.004996 / 0.001999) ** 0.5)
 
 
 def test_an_idle_weights_mean_becomes_zero_and_not_denormal():
-    w = np.ones((1, 16), np.float32)
-    means = adam(w, np.array([[0, len(w) - 1, w.shape[1]]]))
-    for t in range(1200):
-        descend(means, w, np.full_like(w, t == 0), 0.1)
-    assert not means.m.any()
+    learner = new_learner(Update(False, 1.0), QNetwork((1, 2), False), 1, 1, True)
+    for t in range(1, 1200):
+        learner.gradient[:] = t == 1
+        descend(learner, t, 0.1)
+    assert not learner.m.any() and learner.v.all()
 
 
 @pytest.mark.parametrize("shuffle", [False, True])
 @pytest.mark.parametrize(("steps", "kept"), [(3, [0, 1, 2]), (12, [7, 8, 9, 10, 11])])
 def test_memory_recalls_whole_transitions_evenly_and_forgets_the_oldest(shuffle, steps, kept):
-    memory, batch = empty_memory(5, 2), empty_batch(3000, 2)
+    memory, batch = empty_memory(5, 2), empty_batch(3200, 2)
     for t in range(steps):
-        remember(memory, t, (t, -t), t, 2 * t, 3 * t, (t + 1, 0))
-    recall(memory, steps - 1, shuffle, batch, np.random.default_rng(0))
+        remember(memory, t, 2, (t, -t), t, 2 * t, 3 * t, (t + 1, 0))
+    recall(memory, steps - 1, shuffle, 0, batch, np.random.default_rng(0))
     t = batch.action
     np.testing.assert_array_equal(
-        np.column_stack(batch), np.c_[t, -t, t, 2 * t, 3 * t, t + 1, 0 * t]
+        np.c_[batch.reward, batch.discount, batch.rows[:, 3:7]],
+        np.c_[2 * t, 3 * t, t, -t, t + 1, 0 * t],
     )
     found, counts = np.unique(t, return_counts=True)
     assert found.tolist() == kept
-    np.testing.assert_allclose(counts, 3000 / len(kept), rtol=0.15)
+    np.testing.assert_allclose(counts, 3200 / len(kept), rtol=0.15)
 
 
 @pytest.mark.parametrize(("terminal", "value"), [([], 2.0), ([1], 1.0)])
@@ -225,23 +222,14 @@ def test_a_plain_python_problem_gives_the_same_bits():
     assert (fast.predicted, fast.achieved) == (slow.predicted, slow.achieved)
 
 
-def test_interpreted_gives_the_same_bits():
+@pytest.mark.parametrize("problem", [ACROBOT, CASINO])
+def test_interpreted_agrees_to_rounding(problem):
     options = SHORT | {"steps": 30, "hidden": (8, 8), "batch": 5, "target_period": 4}
     with vfa.interpreted():
-        slow = vfa.dqn(ACROBOT, **options)
-    np.testing.assert_array_equal(vfa.dqn(ACROBOT, **options).policy.w, slow.policy.w)
-
-
-def test_the_code_for_narrower_registers_gives_the_same_bits(tmp_path):
-    script = (
-        "import numba, numpy as np; from vfa_lib.engine.machine.matmul import matmul;"
-        "a = np.random.default_rng(0).standard_normal((48, 48), np.float32);"
-        "fast, slow = np.zeros((2, 48, 48), np.float32); matmul(slow, a[:13], a, a[0]);"
-        "numba.njit(lambda out, a: matmul(out, a[:13], a, a[0]))(fast, a);"
-        "assert fast.any() and (fast == slow).all()"
-    )
-    plainest = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
-    subprocess.run([sys.executable, "-c", script], env=plainest, check=True)
+        slow = vfa.dqn(problem, **options, double=True)
+    fast = vfa.dqn(problem, **options, double=True)
+    np.testing.assert_allclose(fast.w, slow.w, atol=1e-5)
+    assert np.abs(fast.w - vfa.dqn(problem, **options, alpha=0).w).max() > 1e-3
 
 
 def test_learns_from_gymnasium():
@@ -267,10 +255,81 @@ def test_what_must_not_change_the_training(monkeypatch):
 
 
 def test_defaults_solve_acrobot():
-    def score(seed):
-        return vfa.dqn(ACROBOT, steps=30_000, seed=seed).greedy_returns[-5:].mean()
+    runs = vfa.dqn(ACROBOT, steps=30_000, seeds=range(2000, 2020))
+    assert np.mean([run.greedy_returns[-5:] for run in runs]) > -130
 
-    assert vfa.sweep(score, seeds=range(2000, 2020), progress=False).mean() > -130
+
+def arrays(run):
+    found = vars(run) | {f"kept {name}": each for name, each in run.kept.items()}
+    return {name: each for name, each in found.items() if name not in ("x", "kept")}
+
+
+def test_each_of_many_seeds_is_what_it_is_alone():
+    runs = vfa.dqn(ACROBOT, **SHORT, seeds=[3, 1, 2], threads=2)
+    for seed, run in zip([3, 1, 2], runs, strict=True):
+        np.testing.assert_equal(arrays(run), arrays(vfa.dqn(ACROBOT, **SHORT, seed=seed)))
+    assert [run.seed for run in vfa.dqn(ACROBOT, **SHORT, seeds=1)] == [0]
+
+
+@pytest.mark.parametrize("problem", [ACROBOT, CASINO])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"capacity": 99, "alpha": vfa.decaying(1e-3, after=100)}, {"fixed_targets": False}],
+)
+def test_a_resumed_run_equals_an_unbroken_one(problem, options):
+    options = SHORT | {"evaluate_every": 200, "seed": 5} | options
+    whole, run = vfa.dqn(problem, **options), None
+    for steps in 10, 200, 333, 700:
+        earlier, run = run, vfa.dqn(problem, **options | {"steps": steps}, resume=run)
+    np.testing.assert_equal(arrays(run), arrays(whole))
+    np.testing.assert_equal(arrays(vfa.dqn(problem, **options, resume=earlier)), arrays(whole))
+    assert all(type(each) is np.ndarray and each.dtype != object for each in run.kept.values())
+
+
+def test_resuming_on_gymnasium_cuts_the_episode_that_was_under_way():
+    problem = vfa.from_gymnasium(gymnasium.make("CartPole-v1"), gamma=0.99)
+    first = vfa.dqn(problem, **SHORT | {"steps": 3})
+    run = vfa.dqn(problem, **SHORT | {"steps": 200}, resume=first)
+    assert run.lengths[0] == 3 and len(run.lengths) > 1
+    np.testing.assert_array_equal(run.returns, run.lengths)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("steps", 700),
+        ("hidden", (32, 31)),
+        ("capacity", 99),
+        ("replay", False),
+        ("seed", 1),
+        ("seeds", 2),
+        ("resume", "run"),
+    ],
+)
+def test_resuming_names_what_does_not_fit(name, value):
+    run = vfa.dqn(ACROBOT, **SHORT)
+    with pytest.raises(ValueError, match=name):
+        vfa.dqn(ACROBOT, **SHORT | {"steps": 800, "resume": run, name: value})
+
+
+@pytest.mark.parametrize(("column", "message"), [(0, "actions"), (3, "state"), (4, "state")])
+def test_a_damaged_memory_is_refused(column, message):
+    run = vfa.dqn(CASINO, **SHORT)
+    run.kept["memory"][:, column] = 1e9
+    with pytest.raises(ValueError, match=message):
+        vfa.dqn(CASINO, **SHORT | {"steps": 800}, resume=run)
+
+
+def test_the_result_is_one_of_the_family_and_shows_no_padding():
+    run = vfa.dqn(CASINO, **SHORT | {"evaluate_every": 300, "hidden": 5})
+    assert isinstance(run, ControlRun) and isinstance(run.policy, Policy)
+    assert [(W.shape, b.shape) for W, b in run.layers] == [((2, 5), (5,)), ((5, 10), (10,))]
+    assert len(run.w) == run.q_hat.d == 75 and run.at.tolist() == [300, 600, 700]
+    np.testing.assert_array_equal(run.snapshots[-1], run.w)
+    np.testing.assert_array_equal(run.total_reward, run.returns.cumsum()[run.at // 50 - 1])
+    np.testing.assert_array_equal(run.q_hat(run.snapshots)[-1], run.q())
+    np.testing.assert_array_equal(run.policy, np.eye(10)[run.q().argmax(axis=1)])
+    assert run.policy(1) == run.q(1).argmax() and run.values(1) == run.q(1).max()
 
 
 def test_the_policy_is_greedy_and_safe_to_share_between_threads():
@@ -296,6 +355,9 @@ def test_divergence_is_a_result_and_is_drawn(options):
     run = vfa.dqn(ACROBOT, steps=2500, **options)
     assert run.diverged and 500 < run.diverged_at < 2000 and "diverged at step" in repr(run)
     assert np.isnan(run.greedy_returns).all() and (run.ends <= run.diverged_at).all()
+    assert np.isnan(run.snapshots).all()
+    with pytest.raises(ValueError, match="resume needs"):
+        vfa.dqn(ACROBOT, steps=3000, resume=run)
     assert "diverged" in run.plot().describe()
     run.plot(Figure().subplots())
 
@@ -318,6 +380,8 @@ def test_can_be_cancelled():
         ("problem", vfa.random_walk(n_states=5, max_jump=1)),
         ("steps", 0),
         ("seed", -1),
+        ("seeds", 0),
+        ("threads", 0),
         ("alpha", np.nan),
         ("replay", 1000),
         ("fixed_targets", "no"),

@@ -38,7 +38,7 @@ class Plan(NamedTuple):
 
 @compiled
 class Learner(NamedTuple):
-    """All that an update reads and writes. The first three after `net` are laid out as its w is."""
+    """All that an update reads and writes. w⁻, m, v and the gradient are laid out as net.w is."""
 
     update: Any
     net: Network
@@ -88,15 +88,21 @@ def train(
             _copy(learner.w_minus, net.w)
         if t >= plan.warmup:
             alpha = plan.alpha.at(t - plan.warmup)
-            largest = _replay(learner, memory, t, plan.replay, t - plan.warmup + 1.0, alpha, rng)
+            largest = replay(learner, memory, t, plan.replay, t - plan.warmup + 1.0, alpha, rng)
             if not plan.limit.allows(largest, largest_reward, t):
                 return t, (s, age, G, total, largest_reward)
     return start + len(returns), (s, age, G, total, largest_reward)
 
 
 @jit
-def _replay(
-    learner: Learner, memory: np.ndarray, t: int, shuffle: bool, count: float, alpha: float, rng: Any
+def replay(
+    learner: Learner,
+    memory: np.ndarray,
+    t: int,
+    shuffle: bool,
+    count: float,
+    alpha: float,
+    rng: Any,
 ) -> float:
     """Make update number `count`. Return the largest |q̂(S, A)| that it saw, or ∞ for a NaN."""
     room, table, drawn = emptied(learner.room), learner.net.table, learner.batch

@@ -1,6 +1,6 @@
 """The float32 matrices that DQN's compiled functions are handed, and the NumPy that they know.
 
-Each row is padded with zeros to whole lanes. A result goes in the next free part of a `room`,
+Each row is padded to whole lanes. A result goes in the next free part of a `room`,
 which is emptied before each pass. Only `@`, `.T` and `> 0` wait for the operation that takes them.
 Every sum runs in one fixed order, so the bits are the same on any processor.
 
@@ -33,7 +33,9 @@ MAX_LAYERS = 101
 APART = OPTIONS | {"forceinline": False}
 NARROW = 4  # columns; so few would leave most lanes empty
 
-Matrix = kind("Matrix", "entries", "rows", "columns", "width", "room")  # width counts the padding
+Matrix32 = kind(
+    "Matrix32", "entries", "rows", "columns", "width", "room"
+)  # width counts the padding
 Row = kind("Row", "entries", "n", "room")
 Transposed = kind("Transposed", "of")
 Product = kind("Product", "a", "b")
@@ -42,25 +44,8 @@ Positive = kind("Positive", "of")
 Layers = kind("Layers", "entries", "table", "n", "room")
 
 
-@intrinsic
-def _keep_apart(context: Any) -> Any:
-    def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.function.attributes.add("optsize")
-        builder.function.attributes.add("noinline")
-        return context.get_dummy_value()
-
-    return types.none(), code
-
-
-def keep_apart() -> None:
-    """Keep the calling subroutine short and in one piece, as LLVM goes over it for each caller."""
-
-
-overload(keep_apart, inline="always")(lambda: lambda: _keep_apart())
-
-
 @helper
-def padded(n: Any) -> Any:
+def width_for(n: Any) -> Any:
     """n, rounded up to whole lanes."""
     return (n + LANES - 1) & -LANES
 
@@ -89,7 +74,7 @@ def as_row(array: np.ndarray, n: int, room: Any) -> Any:
 
 def as_layers(w: np.ndarray, table: np.ndarray, room: Any) -> Any:
     """Each layer's (W, b). Row l of `table` has where in w it starts, its inputs and its units."""
-    blocks = (view(at(w, start), (n + 1, padded(units)))[:, :units] for start, n, units in table)
+    blocks = (view(at(w, start), (n + 1, width_for(units)))[:, :units] for start, n, units in table)
     return _Views((block[:-1], block[-1]) for block in blocks)
 
 
@@ -124,23 +109,35 @@ def _list(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 
 define(as_matrix, ..., int, int, ...)(
-    lambda a, first, n, room: Matrix((at(a, first), len(a), n, a.shape[1], room))
+    lambda a, first, n, room: Matrix32((at(a, first), len(a), n, a.shape[1], room))
 )
 define(as_row, ..., int, ...)(lambda a, n, room: Row((at(a, 0), n, room)))
 define(as_indices, ..., int, ...)(lambda a, n, room: Row((at(a, 0), n, room)))
 define(as_layers, ..., ..., ...)(lambda w, t, room: Layers((at(w, 0), at(t, 0), len(t), room)))
-define(entry, Matrix, int, int)(lambda a, i, j: a.entries[i * a.width + j])
-define(len, Matrix)(lambda a: a.rows)
+define(entry, Matrix32, int, int)(lambda a, i, j: a.entries[i * a.width + j])
+define(len, Matrix32)(lambda a: a.rows)
 define(len, (Row, Layers))(lambda a: a.n)
+
+
+@intrinsic
+def _keep_apart(context: Any) -> Any:
+    """Keep the calling function short, and never copy it: LLVM goes over it for each caller."""
+
+    def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.function.attributes.add("optsize")
+        builder.function.attributes.add("noinline")
+        return context.get_dummy_value()
+
+    return types.none(), code
 
 
 @helper
 def _new(room: Any, rows: int, columns: int) -> Any:
-    entries, width = pointer_to(room[0], np.float32), padded(columns)
+    entries, width = pointer_to(room[0], np.float32), width_for(columns)
     room[0] += 4 * rows * width
     if room[0] > room[1]:
         raise MemoryError("The room for a network's matrices is too small.")
-    return Matrix((entries, rows, columns, width, room))
+    return Matrix32((entries, rows, columns, width, room))
 
 
 @helper
@@ -153,35 +150,47 @@ def _zeros(room: Any, rows: int, columns: int) -> Any:
 
 @subroutine
 def _transpose(out: Any, a: Any) -> None:
-    keep_apart()
-    transpose(view(out.entries, (out.rows, out.width)), view(a.entries, (a.rows, a.width)), out.rows)
+    _keep_apart()
+    turned = view(out.entries, (out.rows, out.width))
+    transpose(turned, view(a.entries, (a.rows, a.width)), out.rows)
 
 
-def _method(name: str) -> Any:
-    """Like `define`, for a method whose `axis` is the one that its body is written for."""
+@helper
+def _only(given: int, known: int) -> None:
+    if given != known:
+        raise NotImplementedError("DQN's matrices do not know this axis, or this number.")
 
-    def register(body: Any) -> None:
-        overload_method(Matrix.numba_type, name, jit_options=INLINE, strict=False)(
-            lambda a, axis: body
-        )
 
-    return register
+def _along(name: str, known: int, function: Any) -> None:
+    """Let `function` be the method `name`, for the axis `known`."""
+
+    def method(a: Any, axis: int) -> Any:
+        _only(axis, known)
+        return function(a)
+
+    options: Any = {"jit_options": INLINE, "strict": False}
+    overload_method(Matrix32.numba_type, name, **options)(lambda a, axis: method)
 
 
 # Products.
 
 
-@overload_attribute(Matrix.numba_type, "T", jit_options=INLINE, strict=False)
+@overload_attribute(Matrix32.numba_type, "T", jit_options=INLINE, strict=False)
 def _transposed(a: Any) -> Any:
     return lambda a: Transposed((a,))
 
 
-define(operator.matmul, Matrix, Matrix)(lambda a, b: Product((a, b)))
-define(operator.matmul, Transposed, Matrix)(lambda a, b: Crossed((a.of, b)))
-define(operator.gt, Matrix, int)(lambda a, zero: Positive((a,)))
+define(operator.matmul, Matrix32, Matrix32)(lambda a, b: Product((a, b)))
+define(operator.matmul, Transposed, Matrix32)(lambda a, b: Crossed((a.of, b)))
 
 
-@define(operator.matmul, Matrix, Transposed)
+@define(operator.gt, Matrix32, int)
+def _positive(a: Any, zero: int) -> Any:
+    _only(zero, 0)
+    return Positive((a,))
+
+
+@define(operator.matmul, Matrix32, Transposed)
 def _times_transposed(a: Any, b: Any) -> Any:
     turned = _new(a.room, b.of.columns, b.of.rows)
     _transpose(turned, b.of)
@@ -190,7 +199,7 @@ def _times_transposed(a: Any, b: Any) -> Any:
 
 @define(operator.add, Product, Row, options=APART)
 def _product_plus(product: Any, start: Any) -> Any:
-    keep_apart()
+    _keep_apart()
     a, b = product.a, product.b
     out, shape = _new(a.room, a.rows, b.columns), (a.rows, a.columns, b.width)
     matmul(out.entries, a.entries, (a.width, 1), b.entries, start.entries, shape)
@@ -199,10 +208,11 @@ def _product_plus(product: Any, start: Any) -> Any:
 
 @define(operator.mul, Product, Positive, options=APART)
 def _product_where(product: Any, test: Any) -> Any:
-    keep_apart()
+    _keep_apart()
     a, b = product.a, product.b
     out, shape = _new(a.room, a.rows, b.columns), (a.rows, a.columns, b.width)
-    matmul(out.entries, a.entries, (a.width, 1), b.entries, _zeros(a.room, 1, b.width).entries, shape)
+    zeros = _zeros(a.room, 1, b.width).entries
+    matmul(out.entries, a.entries, (a.width, 1), b.entries, zeros, shape)
     for i in range(0, out.rows * out.width, LANES):
         store(out.entries, i, where_positive(load(test.of.entries, i), load(out.entries, i)))
     return out
@@ -211,13 +221,13 @@ def _product_where(product: Any, test: Any) -> Any:
 @define(operator.getitem, Layers, int)
 def _layer(w: Any, l: int) -> Any:
     first, inputs, units = at(w.entries, w.table[3 * l]), w.table[3 * l + 1], w.table[3 * l + 2]
-    W = Matrix((first, inputs, units, padded(units), w.room))
+    W = Matrix32((first, inputs, units, width_for(units), w.room))
     return W, Row((at(first, inputs * W.width), units, w.room))
 
 
 @define(operator.setitem, Layers, int, ..., options=APART)
 def _set_layer(w: Any, l: int, parts: Any) -> None:
-    keep_apart()
+    _keep_apart()
     (W, b), (crossed, row) = w[l], parts
     # For a narrow W, work out the transpose. Layer 0's inputs are not padded, so not for that.
     turn = l > 0 and W.columns <= NARROW
@@ -231,12 +241,12 @@ def _set_layer(w: Any, l: int, parts: Any) -> None:
         store(b.entries, j, load(row.entries, j))
 
 
-# Sums, maxima, and one entry of each row.
+# Sums, maxima, and one entry of each row, as in a[range(len(a)), columns].
 
 
 @subroutine
 def _sum_of_rows(a: Any) -> Any:
-    keep_apart()
+    _keep_apart()
     out = _new(a.room, 1, a.columns).entries
     for j in range(0, a.width, LANES):
         total = load(a.entries, j)
@@ -247,8 +257,21 @@ def _sum_of_rows(a: Any) -> Any:
 
 
 @subroutine
-def _best_of_each_row(a: Any, index: bool) -> Any:
-    keep_apart()
+def _max_of_each_row(a: Any) -> Any:
+    _keep_apart()
+    out = _new(a.room, 1, a.rows).entries
+    for i in range(a.rows):
+        row = at(a.entries, i * a.width)
+        most = row[0]
+        for j in range(1, a.columns):
+            most = row[j] if row[j] > most else most
+        out[i] = most
+    return Row((out, a.rows, a.room))
+
+
+@subroutine
+def _argmax_of_each_row(a: Any) -> Any:
+    _keep_apart()
     out = _new(a.room, 1, a.rows).entries
     for i in range(a.rows):
         row = at(a.entries, i * a.width)
@@ -256,34 +279,34 @@ def _best_of_each_row(a: Any, index: bool) -> Any:
         for j in range(1, a.columns):
             best = max(best, j * (row[j] > most))  # with no branch to mispredict
             most = row[j] if row[j] > most else most
-        out[i] = np.float32(best) if index else most
+        out[i] = best
     return Row((out, a.rows, a.room))
 
 
-_method("sum")(lambda a, axis: _sum_of_rows(a))
-_method("max")(lambda a, axis: _best_of_each_row(a, np.bool_(False)))
-_method("argmax")(lambda a, axis: _best_of_each_row(a, np.bool_(True)))
+_along("sum", 0, _sum_of_rows)
+_along("max", 1, _max_of_each_row)
+_along("argmax", 1, _argmax_of_each_row)
 
 
-@define(operator.getitem, Matrix, ..., options=APART)
+@define(operator.getitem, Matrix32, ..., options=APART)
 def _one_of_each_row(a: Any, taken: Any) -> Any:
-    keep_apart()
+    _keep_apart()
     out = _new(a.room, 1, a.rows).entries
     for i in range(a.rows):
         out[i] = a.entries[i * a.width + int(taken[1].entries[i])]
     return Row((out, a.rows, a.room))
 
 
-@define(operator.setitem, Matrix, ..., Row, options=APART)
+@define(operator.setitem, Matrix32, ..., Row, options=APART)
 def _set_one_of_each_row(a: Any, taken: Any, values: Any) -> None:
-    keep_apart()
+    _keep_apart()
     for i in range(a.rows):
         a.entries[i * a.width + int(taken[1].entries[i])] = values.entries[i]
 
 
 # Entry by entry.
 
-define(np.zeros_like, Matrix)(lambda a: _zeros(a.room, a.rows, a.columns))
+define(np.zeros_like, Matrix32)(lambda a: _zeros(a.room, a.rows, a.columns))
 
 
 @overload(np.sqrt, jit_options=INLINE, strict=False)
@@ -291,9 +314,10 @@ def _root(x: Any) -> Any:
     return (lambda x: sqrt(x)) if isinstance(x, Lanes) else None
 
 
-@define(np.maximum, int, Matrix, options=APART)
+@define(np.maximum, int, Matrix32, options=APART)
 def _relu(zero: int, a: Any) -> Any:
-    keep_apart()
+    _keep_apart()
+    _only(zero, 0)
     out = _new(a.room, a.rows, a.columns)
     for i in range(0, a.rows * a.width, LANES):
         z = load(a.entries, i)
@@ -303,7 +327,7 @@ def _relu(zero: int, a: Any) -> Any:
 
 @define(np.clip, Row, NUMBER, NUMBER, options=APART)
 def _clip(a: Any, low: float, high: float) -> Any:
-    keep_apart()
+    _keep_apart()
     out = _new(a.room, 1, a.n).entries
     for i in range(a.n):
         x = a.entries[i]
@@ -329,7 +353,7 @@ def _lanes_of(context: Any, operand: Any, i: Any) -> Any:
 def _arithmetic(operation: Any) -> None:
     @define(operation, Row, (Row, NUMBER), options=APART)
     def each(a: Any, b: Any) -> Any:
-        keep_apart()
+        _keep_apart()
         out = _new(a.room, 1, a.n).entries
         for i in range(0, a.n, LANES):
             store(out, i, operation(load(a.entries, i), _lanes_of(b, i)))

@@ -9,7 +9,8 @@ from ..machine.jit import compiled, helper
 from ..machine.lanes import aligned_zeros, load, prefetch, store
 from ..machine.matmul import LANES
 from ..machine.pointers import at, put_state, view
-from .matrices import padded
+from .matrices import width_for
+from .network import as_number
 
 MAX_NUMBERS = 500_000_000
 STATES = 3  # the column where S begins
@@ -28,14 +29,14 @@ class Batch(NamedTuple):
 
 def empty_batch(size: int, n_inputs: int) -> Batch:
     """Room for `size` transitions."""
-    rows = aligned_zeros((size, padded(STATES + 2 * n_inputs)), np.float32)
-    action, reward, discount = aligned_zeros((3, padded(size)), np.float32)
+    rows = aligned_zeros((size, width_for(STATES + 2 * n_inputs)), np.float32)
+    action, reward, discount = aligned_zeros((3, width_for(size)), np.float32)
     return Batch(rows, action, reward, discount, np.zeros(size, np.int64))
 
 
 def empty_memory(capacity: int, n_dims: int) -> np.ndarray:
     """A row for each transition: A, R, discount, S, S′. Together, they are fetched at one go."""
-    width = padded(STATES + 2 * n_dims)
+    width = width_for(STATES + 2 * n_dims)
     validate.count("capacity", capacity, 1, MAX_NUMBERS // width)
     return aligned_zeros((capacity, width), np.float32)
 
@@ -70,7 +71,8 @@ def recall(
         if n_states:
             for j in range(width):
                 out[j] = 0
-            out[STATES + int(row[STATES])] = out[STATES + n_states + int(row[STATES + 1])] = 1
+            s, s_next = as_number(row[STATES], n_states), as_number(row[STATES + 1], n_states)
+            out[STATES + s] = out[STATES + n_states + s_next] = 1
         else:
             j = 0
             while j != width:

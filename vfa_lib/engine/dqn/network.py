@@ -11,11 +11,11 @@ from ...approximators.q_network import forward
 from ...approximators.states import describe
 from ...problems.base import Problem
 from ..machine.interrupts import Pace
-from ..machine.jit import compiled, jit
+from ..machine.jit import compiled, helper, jit
 from ..machine.lanes import aligned_zeros
 from ..machine.pointers import at, put_state, view
 from . import matrices
-from .matrices import as_layers, as_matrix, emptied, one_for_each_layer, padded
+from .matrices import as_layers, as_matrix, emptied, one_for_each_layer, width_for
 
 MAX_NUMBERS = 20_000_000  # in the weights, or in the activations of one batch
 
@@ -30,10 +30,12 @@ class QNetwork:
         self.sizes, self.n_actions = sizes, sizes[-1]
         self.n_states, self.n_dims = (sizes[0], 0) if one_hot else (None, sizes[0])
         self.d = sum((inputs + 1) * units for inputs, units in pairwise(sizes))
-        ends = np.cumsum([0, *((inputs + 1) * padded(units) for inputs, units in pairwise(sizes))])
+        ends = np.cumsum(
+            [0, *((inputs + 1) * width_for(units) for inputs, units in pairwise(sizes))]
+        )
         validate.count("the weights that hidden gives this problem", ends[-1], 1, MAX_NUMBERS)
         self._table = np.column_stack([ends[:-1], sizes[:-1], sizes[1:]])
-        rows = (np.tile(np.arange(padded(units)) < units, n + 1) for n, units in pairwise(sizes))
+        rows = (np.tile(np.arange(width_for(units)) < units, n + 1) for n, units in pairwise(sizes))
         self._real = np.concatenate(list(rows))
 
     def __call__(self, w: Any, states: Any = None) -> np.ndarray:
@@ -84,10 +86,10 @@ class QNetwork:
 
     def room(self, batch: int) -> np.ndarray:
         """Room for all the matrices of an update: three passes forward, and one back."""
-        width = sum(map(padded, self.sizes[1:]))
+        width = sum(map(width_for, self.sizes[1:]))
         validate.count("batch × units", batch * (self.sizes[0] + width), 1, MAX_NUMBERS)
-        turned = sum((units + 2) * padded(inputs) for inputs, units in pairwise(self.sizes))
-        return matrices.new_room((7 * batch + 2) * width + 2 * turned + 16 * padded(batch))
+        turned = sum((units + 2) * width_for(inputs) for inputs, units in pairwise(self.sizes))
+        return matrices.new_room((7 * batch + 2) * width + 2 * turned + 16 * width_for(batch))
 
     def __repr__(self) -> str:
         pairs = f"{describe(self.n_states, self.n_dims)} and {self.n_actions} actions"
@@ -126,6 +128,14 @@ class Network(NamedTuple):
         return _q_values(self, self.state, self.q)
 
 
+@helper
+def as_number(s: float, n_states: int) -> int:
+    """A finite problem's state, checked before it serves as an index."""
+    if not 0 <= s < n_states:
+        raise ValueError("problem went to a state that it does not have.")
+    return int(s)
+
+
 @jit
 def _q_values(net: Network, states: np.ndarray, out: np.ndarray) -> int:
     """Write each state's q̂ into out, and return the best action in the first."""
@@ -133,7 +143,7 @@ def _q_values(net: Network, states: np.ndarray, out: np.ndarray) -> int:
     for i in range(len(states)):
         room, inputs = emptied(net.room), at(states, i * states.shape[1])
         if net.n_states:
-            inputs = at(net.one_hot, n - 1 - int(inputs[0]))
+            inputs = at(net.one_hot, n - 1 - as_number(inputs[0], n))
         x = as_matrix(view(inputs, (1, n)), 0, n, room)
         q = forward(as_layers(net.w, net.table, room), x, one_for_each_layer(x))
         for a in range(n_actions):

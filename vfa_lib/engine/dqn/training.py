@@ -10,10 +10,11 @@ from ...approximators.q_network import initial_weights
 from ...experience.sampling import sample
 from ...problems.base import Problem
 from ..machine.interrupts import Pace, cancelled
+from ..machine.jit import PlainPython, is_compiling
 from ..results import MAX_SNAPSHOT_NUMBERS
 from ..sweep import cores, sweep
 from .loop import Plan, new_learner, train
-from .memory import empty_memory
+from .memory import STATES, empty_memory
 from .network import Network, QNetwork
 
 MAX_EVALUATIONS = 1_000_000
@@ -50,7 +51,8 @@ class Training:
         """A new run for each seed."""
         if threads is None:
             threads = 1 if cancelled.get() else cores()  # a sweep has the cores busy already
-        if min(validate.count("threads", threads, 1, 1024), len(seeds)) == 1:
+        threads = min(validate.count("threads", threads, 1, 1024), len(seeds))
+        if threads == 1 or isinstance(self.problem.dynamics, PlainPython):
             return [self._new(seed) for seed in seeds]
         return list(sweep(self._new, seeds=seeds, threads=threads, progress=False))
 
@@ -66,6 +68,7 @@ class Training:
         validate.count("steps, which count from the start of the run,", self.steps, run.steps + 1)
         if len(run.kept["memory"]) != min(self.capacity, run.steps):
             raise ValueError("replay and capacity must keep the memory of the run to resume.")
+        validate.indices("resume's actions", run.kept["memory"][:, 0], self.q_hat.n_actions)
         return self._go_on(vars(run))
 
     def _new(self, seed: int) -> dict[str, Any]:
@@ -73,7 +76,7 @@ class Training:
         w = initial_weights(self.q_hat.sizes, rng)
         kept = dict(zip(PROGRESS, (self.problem.blank_state, 0, 0.0, 0.0, 1.0), strict=True))
         kept |= {"w_minus": w, "m": 0, "v": 0, "generator": _as_numbers(rng)}
-        kept["memory"] = np.zeros((0, 3 + 2 * self.n_dims))
+        kept["memory"] = np.zeros((0, STATES + 2 * self.n_dims))
         history = dict.fromkeys(["at", "lengths", "returns", *SCORES], self.at[:0])
         snapshots = np.zeros((0, len(w)), np.float32)
         return self._go_on(history | dict(seed=seed, steps=0, w=w, snapshots=snapshots, kept=kept))
@@ -83,7 +86,7 @@ class Training:
         learner = new_learner(self.update, q_hat, past["w"], plan.batch, plan.fixed_targets)
         for name in ["m", "v"] + ["w_minus"] * plan.fixed_targets:
             getattr(learner, name)[:] = q_hat.spread(kept[name])
-        memory, width = empty_memory(self.capacity, self.n_dims), 3 + 2 * self.n_dims
+        memory, width = empty_memory(self.capacity, self.n_dims), STATES + 2 * self.n_dims
         memory[: min(t, self.capacity), :width] = kept["memory"]
         dynamics, rng = self.problem.simulator(), _as_generator(kept["generator"])
         (s, age, *rest), returns = self._progress(kept), [past["returns"]]
@@ -125,6 +128,7 @@ class Training:
             "unit": "steps",
             "diverged_at": diverged_at,
             "kept": kept,
+            "ran_on": "fast vectors" if is_compiling() else "plain Python",
             "lengths": np.diff(np.concatenate(ends), prepend=0),
             "returns": np.concatenate(returns),
             "problem_name": self.problem.name,

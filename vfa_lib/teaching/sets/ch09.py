@@ -7,10 +7,8 @@ import numpy as np
 from numpy import ndarray as Array
 from numpy.random import Generator
 
-from vfa_lib.approximators.q_network import initial_weights, weights_by_layer
-from vfa_lib.learners.batch.dqn import Agent, new_agent, set_targets, update
-from vfa_lib.learners.batch.dqn_run import GreedyPolicy
-from vfa_lib.learners.batch.replay_memory import Batch, empty_batch
+from vfa_lib.approximators.q_network import backward, forward
+from vfa_lib.learners.batch.dqn import double_targets, loss_slope, targets
 from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Function, Rule, Written
 from vfa_lib.teaching.sets import ch03, ch05, draw
 from vfa_lib.teaching.sets.read import parts
@@ -59,32 +57,11 @@ def training_case(rng: Generator, size: int) -> Case:
 # Right answers, from the library
 
 
-def agent_with(layers: list[Array], batch: int, double: bool = False) -> Agent:
-    """The library's agent, for a network with this W and b, W and b, …"""
-    sizes = (len(layers[0]), *map(len, layers[1::2]))
-    w = initial_weights(sizes, np.random.default_rng(0))
-    for view, values in zip(chain(*weights_by_layer(sizes, w)), layers, strict=True):
-        view[:] = values
-    return new_agent(GreedyPolicy(sizes, False, w), batch, True, double, "squared")
-
-
-def batch_of(**columns: Any) -> Batch:
-    batch = empty_batch(*columns["state"].shape)
-    for name, values in columns.items():
-        getattr(batch, name)[:] = values
-    return batch
-
-
 def dqn_targets(
     rewards: Array, terminal: Array, q_next: Array, q_next_minus: Array, gamma: float, double: bool
 ) -> Array:
-    # A network with no hidden layer gives row i of its weights for input i.
-    (n, actions), inputs = q_next.shape, np.eye(len(q_next))
-    agent = agent_with([q_next, np.zeros(actions)], n, double)
-    weights_by_layer((n, actions), agent.w_minus)[0][0][:] = q_next_minus
-    discount = gamma * ~terminal
-    set_targets(agent, batch_of(state=inputs, reward=rewards, discount=discount, next_state=inputs))
-    return agent.y.astype(float).round(5)
+    terms = rewards, gamma * ~terminal, q_next_minus
+    return (double_targets(*terms, q_next) if double else targets(*terms)).round(5)
 
 
 def both_targets(**case: Any) -> tuple[float, float]:
@@ -94,10 +71,10 @@ def both_targets(**case: Any) -> tuple[float, float]:
 def loss_gradient(
     W1: Array, b1: Array, W2: Array, b2: Array, states: Array, actions: Array, y: Array
 ) -> tuple[Array, ...]:
-    agent = agent_with([W1, b1, W2, b2], len(y))
-    update(agent, batch_of(state=states, action=actions, reward=y), 0.0)
-    layers = weights_by_layer((*W1.shape, len(b2)), agent.gradient)
-    return tuple(part.astype(float) for part in chain(*layers))
+    w, h = [(W1, b1), (W2, b2)], [states] * 2
+    gradient = w.copy()
+    backward(w, h, loss_slope(forward(w, states, h), actions, y, np.inf), gradient)
+    return tuple(chain(*gradient))
 
 
 def training(copies: Rule = lambda t, period: t % period == 0, frozen_guess: bool = False) -> Rule:
