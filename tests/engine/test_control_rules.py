@@ -72,9 +72,9 @@ def test_n_step_sarsa_through_long_episodes(n):
 
 def test_differential_sarsa_learns_the_average_reward_of_a_continuing_task():
     chain = vfa.chain_walk(4)
-    sizes = {"alpha": 0.01, "beta": 1e-4, "steps": 400_000, "epsilon": 0}
+    sizes = {"alpha": 0.01, "beta": 1e-4, "steps": 400_000, "epsilon": 0.2}
     run = vfa.control(differential_sarsa, chain, np.eye(4), average=vfa.number(), **sizes)
-    best = vfa.state_distribution(chain, policy=[1, 1, 0, 0]) @ [0, 1, 1, 0]
+    best = vfa.state_distribution(chain, policy=[[0.1, 0.9]] * 2 + [[0.9, 0.1]] * 2) @ [0, 1, 1, 0]
     assert run.ran_on == "fast vectors" and run.policy.argmax(axis=1).tolist() == [1, 1, 0, 0]
     assert run.kept["average"] == pytest.approx(best, abs=0.02)
     assert np.diff(run.total_reward[-2:]) / np.diff(run.at[-2:]) == pytest.approx(best, abs=0.02)

@@ -60,7 +60,7 @@ def test_a_failure_reaches_the_caller():
 
 
 def test_a_long_sweep_shows_progress(monkeypatch, capsys):
-    monkeypatch.setattr("vfa_lib.experiments.QUIET_SECONDS", 0)
+    monkeypatch.setattr("vfa_lib.engine.sweep.QUIET_SECONDS", 0)
     vfa.sweep(lambda seed: seed, seeds=3)
     assert "/3" in capsys.readouterr().err
 

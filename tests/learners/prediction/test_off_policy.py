@@ -192,7 +192,7 @@ def test_tdc_with_a_network_learns_the_true_values():
         (lambda data: vfa.gtd2(data, X, alpha=0.1, beta=np.nan), "beta must be a finite"),
         (lambda data: vfa.gtd2(data, vfa.spiral().x, alpha=0.1, beta=0.1), "x must be linear"),
         (lambda data: vfa.emphatic_td(data, X, alpha=0.1, lam=2), "lam must be between 0 and 1"),
-        (lambda data: vfa.residual_gradient([data], X, alpha=0.1), "data must be experience"),
+        (lambda data: vfa.residual_gradient([data, 1], X, alpha=0.1), "data must be experience"),
         (lambda data: vfa.tdc(record(STAR, 99), vfa.spiral().x, alpha=1, beta=1), "x has rows"),
     ],
 )

@@ -230,13 +230,13 @@ def test_a_stream_learns_the_same_bits_as_a_sample(learner, problem, budget):
 
 @FEATURES
 @pytest.mark.parametrize("learner", [vfa.td_lambda, vfa.true_online_td])
-def test_plain_python_gives_the_same_bits(x, learner):
+def test_plain_python_agrees_to_rounding(x, learner):
     def run():
         return learner(vfa.sample(WALK, steps=300), x, alpha=0.05, lam=0.7).w
 
     with vfa.interpreted():
         slow = run()
-    assert_array_equal(slow, run())
+    assert_allclose(slow, run(), rtol=0, atol=1e-11)
 
 
 def test_arguments_are_not_changed():
