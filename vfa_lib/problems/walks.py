@@ -76,7 +76,9 @@ class WalkMDP(MDP):
         self.ending = chance * (2 * jump - left - right)[:, None]
 
 
-_walk_model = functools.lru_cache(maxsize=4)(WalkMDP)
+@functools.lru_cache(maxsize=4)
+def _walk_model(walk: Walk) -> WalkMDP:
+    return WalkMDP(walk)
 
 
 def boyan_chain(*, gamma: float = 1.0) -> Problem:
