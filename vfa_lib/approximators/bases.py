@@ -1,11 +1,11 @@
 """Smooth features: polynomials, cosines and bumps."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import validate
+from ..engine.machine.eights import by_formula, cos, exp
 from ..engine.machine.jit import compiled
 from .features import Features, encoded
 from .states import States, state_range
@@ -36,12 +36,11 @@ class Fourier(NamedTuple):
     low: np.ndarray
     frequency: np.ndarray  # πc and the scaling, multiplied out
 
-    def encode(self, s: Any, x: np.ndarray) -> None:
-        for i in range(len(x)):
-            angle = 0.0
-            for j in range(len(s)):
-                angle += self.frequency[i, j] * (s[j] - self.low[j])
-            x[i] = math.cos(angle)
+    def feature(self, s: Any, i: Any) -> Any:
+        angle = 0.0
+        for j in range(len(s)):
+            angle = angle + self.frequency[j, i] * (s[j] - self.low[j])
+        return cos(angle)
 
 
 @compiled
@@ -49,14 +48,14 @@ class RadialBasis(NamedTuple):
     """xᵢ(s) = exp(−‖s − cᵢ‖² / 2σ²)"""
 
     c: np.ndarray
-    per_sigma: np.ndarray  # 1/σ; a row of zeros gives a constant
+    per_sigma: np.ndarray  # 1/σ; a column of zeros gives a constant
 
-    def encode(self, s: Any, x: np.ndarray) -> None:
-        for i in range(len(x)):
-            squared = 0.0
-            for j in range(len(s)):
-                squared += ((s[j] - self.c[i, j]) * self.per_sigma[i, j]) ** 2
-            x[i] = math.exp(-squared / 2)
+    def feature(self, s: Any, i: Any) -> Any:
+        squared = 0.0
+        for j in range(len(s)):
+            gap = (s[j] - self.c[j, i]) * self.per_sigma[j, i]
+            squared = squared + gap * gap
+        return exp(-0.5 * squared)
 
 
 def polynomial(problem: States, *, order: int) -> Features:
@@ -71,7 +70,7 @@ def fourier(problem: States, *, order: int) -> Features:
     """cos(0), cos(πu), … up to cos(order·πu), with u from 0 to 1, in every direction."""
     low, high = state_range(problem)
     c = _grid("order", validate.count("order", order, 0) + 1, len(low))
-    encoder = Fourier(low, np.pi * c / (high - low))
+    encoder = by_formula(Fourier, low, (np.pi * c / (high - low)).T)
     return encoded(problem, f"Fourier basis of order {order}", encoder, len(c))
 
 
@@ -97,7 +96,7 @@ def rbf(problem: States, *, centres: Any, sigma: Any = None, constant: bool = Fa
     per_sigma = np.ones_like(c) / sigma
     if constant:
         c, per_sigma = np.vstack([low, c]), np.vstack([0 * low, per_sigma])
-    encoder = RadialBasis(c, per_sigma)
+    encoder = by_formula(RadialBasis, c.T, per_sigma.T)
     return encoded(problem, "Radial basis functions", encoder, len(c))
 
 

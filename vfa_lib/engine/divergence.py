@@ -25,6 +25,14 @@ class Limit(NamedTuple):
         return True
 
 
+@compiled
+class NoLimit(NamedTuple):
+    """For a rule that is not given w, and so cannot move it."""
+
+    def allows(self, value: float, largest_reward: float, steps: int) -> bool:
+        return True
+
+
 def as_limit(limit: Any, first_value: float = 0.0) -> Limit:
     """Check the argument called `limit`. Even with an infinite one, an infinite v̂ has diverged."""
     if limit is None:

@@ -66,6 +66,7 @@ class Group:
             at,
             snapshots,
         )
+        self._last_read: list[Any] = [(-1, {})] * k  # reading a matrix may be much work
         quick = way in (Way.LAZY, Way.VECTORS)
         self.pace = Pace(max(1, 2**18 // (k * len(first))) if quick else 1)
 
@@ -102,7 +103,10 @@ class Group:
 
     def kept(self, k: int) -> dict[str, np.ndarray]:
         """A copy of all that run k keeps, besides w."""
-        x, d, found = self.q_hat.x, self.q_hat.d, {}
+        x, d, found, t = self.q_hat.x, self.q_hat.d, {}, self.runs["t"][k]
+        if self._last_read[k][0] == t and not self.runs["diverged_at"][k]:
+            return self._last_read[k][1]
+        self._last_read[k] = t, found
         for name, each in self.rule.kept.items():
             memory = self.agent.memory[k, self.places[name] :]
             if each.axes == 2 and self.way is Way.VECTORS:

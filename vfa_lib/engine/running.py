@@ -10,7 +10,7 @@ from .. import validate
 from ..approximators.action_values import ActionValues
 from .agent import update
 from .calls import Way
-from .divergence import as_limit
+from .divergence import NoLimit, as_limit
 from .functions import reason
 from .group import Group, Retry
 from .machine.interrupts import cancelled
@@ -32,6 +32,8 @@ class Job:
         usual = None if q_hat.n_states else q_hat.x.inputs.usual
         first_value = float(np.abs(q_hat(self.w0, usual)).max()) if self.w0.any() else 0.0
         self.limit = as_limit(q_hat.x.limit if limit is None else limit, first_value)
+        if "w" not in rule.needs:
+            self.limit = NoLimit()  # type: ignore[assignment]
         if threads is None:
             threads = 1 if cancelled.get() else cores()  # a sweep has the cores busy already
         self.threads = validate.count("threads", threads, 1, 1024)

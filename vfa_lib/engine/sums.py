@@ -97,6 +97,7 @@ class Block:
         self.blocks, self.lanes = q_hat.d // q_hat.x.d, tables.padded(q_hat.x.d)
         self.wide = self.pairs._replace(block=self.lanes * (self.blocks > 1))
         self.pace = Pace(1 + 10**7 // q_hat.x.width**2)
+        self._last: Term | None = None
 
     @functools.cached_property
     def goes_on_from(self) -> np.ndarray:
@@ -119,12 +120,15 @@ class Block:
         return StepMatrix(self, each)
 
     def times(self, term: Term) -> np.ndarray:
-        """Xᵀ times a term."""
-        blocks, lanes, d = self.blocks, self.lanes, self.q_hat.x.d
-        columns = aligned_zeros((blocks, lanes, blocks, lanes))
+        """Xᵀ times a term. If it is the last one but for some actions, only those are redone."""
+        blocks, lanes, d, last = self.blocks, self.lanes, self.q_hat.x.d, self._last
+        if not (last and last.state is term.state and (last.factor == term.factor).all()):
+            self._columns = aligned_zeros((blocks, lanes, blocks, lanes))
+            last = term._replace(action=np.full_like(term.action, -1))
         for span in self.pace.slices(0, len(self.data)):
-            _add_outers(columns, self.wide, *self.taken[:2], *term, *span)
-        return columns[:, :d, :, :d].reshape(self.q_hat.d, -1).T
+            _add_outers(self._columns, self.wide, *self.taken[:2], *term, last.action, *span)
+        self._last = term
+        return self._columns[:, :d, :, :d].copy().reshape(self.q_hat.d, -1).T
 
     def times_vector(self, factor: np.ndarray) -> np.ndarray:
         """Xᵀ times a vector."""
@@ -204,16 +208,19 @@ def _add_outers(
     state_2: np.ndarray,
     action_2: np.ndarray,
     factor: np.ndarray,
+    before: np.ndarray,
     start: int,
     stop: int,
 ) -> None:
     n, never, source = columns.shape[0] * columns.shape[1], counter(0), _Source((q_hat,))
     A = Matrix((at(columns, 0), n, n, 0, at(columns, 0), never))
     for t in range(np.uint64(start), np.uint64(stop)):
-        if factor[t] != 0:
+        if action_2[t] != before[t] and factor[t] != 0:
             x = Feature((source, np.int64(state[t]), np.int64(action[t]), never))
-            x_2 = Feature((source, np.int64(state_2[t]), np.int64(action_2[t]), never))
-            add_outer(A, factor[t], x, x_2)
+            s_2 = np.int64(state_2[t])
+            add_outer(A, factor[t], x, Feature((source, s_2, np.int64(action_2[t]), never)))
+            if before[t] >= 0:
+                add_outer(A, -factor[t], x, Feature((source, s_2, np.int64(before[t]), never)))
 
 
 @jit

@@ -88,6 +88,9 @@ class Lanes(types.Type):
         self.dtype, self.count = dtype, 8 * BYTES // dtype.bitwidth
         super().__init__(f"Lanes({dtype})")
 
+    def unify(self, context: Any, other: Any) -> Any:
+        return self if other == self.dtype else None  # so that a sum of lanes may start from 0.0
+
 
 @register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):
