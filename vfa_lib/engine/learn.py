@@ -122,7 +122,7 @@ def _learn(
     job: Job, way: Way, datasets: list[Data], times: dict[int, np.ndarray], solver: Any
 ) -> list[Run]:
     x, rule, n = job.q_hat.x, job.rule, len(datasets)
-    size = BLOCK if x.n_states else max(1, min(BLOCK // 4, TABLE // (n * x.inputs.width)))
+    size = BLOCK // n if x.n_states else max(1, min(BLOCK // 4, TABLE // (n * x.inputs.width)))
     group = job.group(way, [times[data.length] for data in datasets], 2 * size * n * bool(x.n_dims))
     runs, tapes = group.runs, Tapes(n)
     runs["by_steps"] = [data.unit != "episodes" for data in datasets]

@@ -117,8 +117,9 @@ class Rule:
 
     def solver(self, solve: Any) -> Callable[[dict[str, np.ndarray]], Any]:
         """Check the argument called `solve`. Return what calls it, given all that is kept."""
-        names = _parameters(solve := _plain("solve", solve))
-        if unknown := names.keys() - self.kept.keys():
+        code = (solve := _plain("solve", solve)).__code__
+        names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+        if unknown := names - self.kept.keys():
             raise ValueError(f"solve takes {min(unknown)}, which {self.method} does not keep.")
         return lambda kept: solve(**{name: kept[name] for name in names})
 

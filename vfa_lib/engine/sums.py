@@ -64,7 +64,7 @@ class Transposed(NamedTuple):
     def __matmul__(self, other: Any) -> np.ndarray:
         block = self.block
         if not isinstance(other, StepMatrix):
-            return block.times_vector(np.ascontiguousarray(other, float))
+            return block.paid if other is block.data.steps.reward else block.times_vector(other)
         products = [block.gram if t is block.taken else block.times(t) for t in other.terms]
         return functools.reduce(np.add, products)
 
@@ -111,6 +111,11 @@ class Block:
         """XᵀX, which is the same whatever the policy."""
         return self.times(self.taken)
 
+    @functools.cached_property
+    def paid(self) -> np.ndarray:
+        """Xᵀ times the rewards, likewise."""
+        return self.times_vector(self.data.steps.reward)
+
     def next_pairs(self, policy: np.ndarray) -> StepMatrix:
         """The expected x(S′,A′), where `policy` has each row's action, or its probabilities."""
         state, chosen = self.next_state, policy.take(self.next_state, axis=0)
@@ -133,7 +138,7 @@ class Block:
     def times_vector(self, factor: np.ndarray) -> np.ndarray:
         """Xᵀ times a vector."""
         out = aligned_zeros((self.blocks, self.lanes))
-        _add_rows(out, self.wide, *self.taken[:2], factor)
+        _add_rows(out, self.wide, *self.taken[:2], np.ascontiguousarray(factor, float))
         return out[:, : self.q_hat.x.d].ravel()
 
 
