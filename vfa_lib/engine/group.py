@@ -101,11 +101,12 @@ class Group:
             )
         return found
 
-    def kept(self, k: int) -> dict[str, np.ndarray]:
+    def kept(self, k: Any) -> dict[str, np.ndarray]:
         """A copy of all that run k keeps, besides w."""
-        x, d, found, t = self.q_hat.x, self.q_hat.d, {}, self.runs["t"][k]
+        x, d, t = self.q_hat.x, self.q_hat.d, self.runs["t"][k]
         if self._last_read[k][0] == t and not self.runs["diverged_at"][k]:
             return self._last_read[k][1]
+        found: dict[str, np.ndarray] = {}
         self._last_read[k] = t, found
         for name, each in self.rule.kept.items():
             memory = self.agent.memory[k, self.places[name] :]
@@ -118,7 +119,7 @@ class Group:
                 found["E"] *= self.runs["scale"][k]
         return found
 
-    def set_weights(self, k: int, w: Any) -> None:
+    def set_weights(self, k: Any, w: Any) -> None:
         """Make w the weights of run k, and its latest snapshot."""
         if (w := validate.numbers("solve's result", w)).shape != (d := self.q_hat.d,):
             raise ValueError(f"solve must return the {d} weights, got shape {w.shape}.")

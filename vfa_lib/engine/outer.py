@@ -159,8 +159,8 @@ def _add_entries(M: Any, c: float, u: Any, entries: Any, first: int, count: int)
 
 
 @helper
-def _add_to_column(M: Any, j: int, c: float, u: Any) -> None:
-    add(Vector((at(M.columns, j * M.n), M.n, counter(1))), c, u)
+def _add_to_column(M: Any, j: Any, c: float, u: Any) -> None:
+    add(Vector((at(M.columns, j * M.n), M.n, counter(1))), c, u)  # type: ignore[call-arg]
 
 
 # Products, each of which expires when its vector's turn comes round again.
@@ -206,7 +206,7 @@ def _zeros(M: Any, j: int) -> Any:
 @helper
 def _written_out(M: Any, v: Any) -> Any:
     entries = _zeros(M, PRODUCTS).entries
-    add(Vector((entries, M.n, counter(1))), 1.0, v)
+    add(Vector((entries, M.n, counter(1))), 1.0, v)  # type: ignore[call-arg]
     return entries
 
 
@@ -219,7 +219,7 @@ def _next_product(M: Any) -> Any:
 
 @define(operator.imul, Matrix, NUMBER)
 def _times_equals(M: Any, c: Any) -> Any:
-    entries = Vector((M.columns, M.d * M.n, counter(1)))
+    entries = Vector((M.columns, M.d * M.n, counter(1)))  # type: ignore[call-arg]
     entries *= c
     return M
 

@@ -88,7 +88,7 @@ class Block:
         else:
             self.states, state, self.next_state = as_rows(steps)
             self.pairs, finder = tables.pairs(q_hat, len(self.states))
-            for start, stop in Pace(1 + TABLE // q_hat.x.width).slices(0, len(self.states)):
+            for start, stop in Pace(1 + TABLE // q_hat.x.inputs.width).slices(0, len(self.states)):
                 tables.fill_rows(finder, self.states[start:stop], start)
         self.span, self.ones = slice(first, first + self.pairs.n_states), np.ones(len(data))
         action = steps.action if len(steps.action) else np.zeros(len(data), np.int32)
@@ -96,7 +96,7 @@ class Block:
         # In a sum, each action's weights start on lanes of their own.
         self.blocks, self.lanes = q_hat.d // q_hat.x.d, tables.padded(q_hat.x.d)
         self.wide = self.pairs._replace(block=self.lanes * (self.blocks > 1))
-        self.pace = Pace(1 + 10**7 // q_hat.x.width**2)
+        self.pace = Pace(1 + 10**7 // q_hat.x.inputs.width**2)
         self._last: Term | None = None
 
     @functools.cached_property
@@ -147,8 +147,8 @@ class PairSums:
 
     def __init__(self, data: Data, q_hat: ActionValues) -> None:
         self.data, self.q_hat, self.coverage = data, q_hat, Coverage(data, q_hat)
-        stored = isinstance(data, Transitions)
-        small = stored and (q_hat.n_states or len(data) * q_hat.x.width <= KEPT)  # type: ignore[arg-type]
+        width = 0 if q_hat.n_states else q_hat.x.inputs.width
+        small = isinstance(data, Transitions) and len(data) * width <= KEPT
         self._kept = list(self._tabulated(NEVER)) if small else []
 
     def total(self, equations: Callable[..., Any], policy: Any) -> list[np.ndarray]:
@@ -193,7 +193,7 @@ class PairSums:
         return pi
 
     def _blocks(self) -> Iterable[Block]:
-        rows = BLOCK if self.q_hat.n_states else 1 + TABLE // self.q_hat.x.width
+        rows = BLOCK if self.q_hat.n_states else 1 + TABLE // self.q_hat.x.inputs.width
         return self._kept or self._tabulated(min(BLOCK, rows))
 
     def _tabulated(self, size: int) -> Iterator[Block]:
@@ -217,7 +217,8 @@ def _add_outers(
     start: int,
     stop: int,
 ) -> None:
-    n, never, source = columns.shape[0] * columns.shape[1], counter(0), _Source((q_hat,))
+    n, source = columns.shape[0] * columns.shape[1], _Source((q_hat,))
+    never: Any = counter(0)  # type: ignore[call-arg]
     A = Matrix((at(columns, 0), n, n, 0, at(columns, 0), never))
     for t in range(np.uint64(start), np.uint64(stop)):
         if action_2[t] != before[t] and factor[t] != 0:
@@ -230,7 +231,7 @@ def _add_outers(
 
 @jit
 def _add_rows(
-    out: np.ndarray, q_hat: tables.Pairs, state: np.ndarray, action: np.ndarray, factor: np.ndarray
+    out: np.ndarray, q_hat: Any, state: np.ndarray, action: np.ndarray, factor: np.ndarray
 ) -> None:
     for t in range(len(factor)):
         if factor[t] != 0:

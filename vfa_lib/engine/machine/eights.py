@@ -57,7 +57,7 @@ define(eight, int)(lambda first: Eight((first,)))
 
 @overload(operator.getitem, strict=False, jit_options=INLINE)
 def _look_up(array: Any, index: Any) -> Any:
-    if isinstance(index, types.BaseTuple) and any(isinstance(i, Eight.numba_type) for i in index):
+    if isinstance(index, types.Tuple) and Eight.numba_type in map(type, index.types):
         return lambda array, index: load(at(array, index[0] * array.shape[1]), index[1].first)
     return None
 

@@ -31,7 +31,7 @@ def shortcut(x: Any, v: np.ndarray, mu: np.ndarray, rows: np.ndarray) -> np.ndar
 @functools.lru_cache(maxsize=8)
 def _triangle(x: Any, v: bytes, mu: bytes) -> np.ndarray:
     weighted = np.sqrt(np.frombuffer(mu))[:, None] * np.c_[x.matrix, np.frombuffer(v)]
-    return np.linalg.qr(weighted, mode="r").T.copy()
+    return np.transpose(np.linalg.qr(weighted, mode="r")).copy()
 
 
 def _by_changes(x: Any, v: np.ndarray, mu: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -2,14 +2,12 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 
 from ...engine.results import Run
 from .system import System
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -46,7 +44,7 @@ class Fit(Run):
         return "\n  ".join([self.headline(), *self.report()])
 
 
-def sounded(fits: T) -> T:
+def sounded(fits: Any) -> Any:
     """Warn of the alarms of a fit, or of several, for the caller who only ever looks at `.w`."""
     for fit in fits if isinstance(fits, list) else [fits]:
         for alarm in fit.alarms:

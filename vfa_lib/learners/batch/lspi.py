@@ -92,7 +92,7 @@ def lspi(
 
 def _system(sums: PairSums, ridge: float | None, policy: Any) -> System:
     ridge = None if ridge is None else validate.number("ridge", ridge, 0)
-    (A, b, squares), x = sums.total(lstdq_sums, policy), sums.q_hat.x
+    (A, b, squares), x = sums.total(lstdq_sums, policy), sums.q_hat.x.inputs
     unit = units(x, lambda: squares.reshape(-1, x.d).sum(axis=0) / sums.coverage.steps)
     unit = np.concatenate([unit] * (len(b) // x.d))  # a copy for each action's block
     return System(A, b, squares, RIDGE * unit**2 if ridge is None else ridge, unit)

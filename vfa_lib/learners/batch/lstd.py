@@ -98,7 +98,7 @@ def _fit(data: Any, x: Any, lam: float, ridge: Any, incremental: bool, given: An
             validate.positive("ridge", ridge) if incremental else validate.number("ridge", ridge, 0)
         )
     rule, trace = (lstd_lambda_rule, {"lam": lam}) if lam else (lstd_rule, {})
-    sums = {"A": matrix(), "b": vector(), "squares": vector(), **trace}
+    sums: dict[str, Any] = {"A": matrix(), "b": vector(), "squares": vector(), **trace}
 
     def system(A: np.ndarray, b: np.ndarray, squares: np.ndarray) -> System:
         return System(A, b, squares, ridge or 0.0, units(x, lambda: squares))
