@@ -1,5 +1,6 @@
 """`learn`: any rule, applied to each transition of some experience."""
 
+import contextlib
 from collections.abc import Callable, Sequence
 from typing import Any, TypedDict
 
@@ -18,6 +19,7 @@ from .machine.tables import fill_rows, pairs
 from .results import Run, snapshot_times
 from .rules import Rule
 from .running import Job
+from .sweep import one_blas_thread
 from .tape import Tapes, tape_of
 
 TABLE = 250_000  # numbers in the features of a group's continuous states, so as to fit the cache
@@ -73,7 +75,8 @@ def learn(
             )
     times = {n: snapshot_times(snapshots, n, x.d) for n in {each.length for each in datasets}}
     alone = any(each.is_plain for each in datasets)
-    runs = job.run(lambda way, some: _learn(job, way, some, times, solver), datasets, alone)
+    with one_blas_thread() if solver or job.rule.waiting else contextlib.nullcontext():
+        runs = job.run(lambda way, some: _learn(job, way, some, times, solver), datasets, alone)
     return runs[0] if isinstance(data, Data) else runs
 
 

@@ -78,8 +78,7 @@ def _on_threads(
 
     outermost = cancelled.get() is None
     pool = ThreadPoolExecutor(threads)
-    # BLAS threads would fight ours for the cores, and their number can change the last bit.
-    with blas().limit(limits=1) if outermost else contextlib.nullcontext():
+    with one_blas_thread():
         try:
             n = min(threads, len(calls))
             workers = [pool.submit(contextvars.copy_context().run, work) for _ in range(n)]
@@ -124,6 +123,12 @@ def _stacked(outputs: list[Any], shape: tuple[int, ...]) -> np.ndarray:
         if (values := np.array(outputs)).dtype.kind in "biuf":
             return values.reshape(shape + values.shape[1:])
     return np.fromiter(outputs, object, len(outputs)).reshape(shape)
+
+
+def one_blas_thread() -> Any:
+    """BLAS threads would fight ours for the cores, and their number can change the last bit."""
+    in_a_sweep = cancelled.get() is not None  # which has seen to it
+    return contextlib.nullcontext() if in_a_sweep else blas().limit(limits=1)
 
 
 @functools.cache
