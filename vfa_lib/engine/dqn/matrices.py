@@ -7,6 +7,9 @@ Every sum runs in one fixed order, so the bits are the same on any processor.
 In plain Python, `as_matrix`, `as_row` and `as_layers` give ordinary arrays.
 """
 
+# mypy: disable-error-code="call-arg"
+# Numba supplies an intrinsic's first argument.
+
 import operator
 from typing import Any
 
@@ -133,7 +136,8 @@ def _keep_apart(context: Any) -> Any:
 
 @helper
 def _new(room: Any, rows: int, columns: int) -> Any:
-    entries, width = pointer_to(room[0], np.float32), width_for(columns)
+    entries: Any = pointer_to(room[0], np.float32)
+    width = width_for(columns)
     room[0] += 4 * rows * width
     if room[0] > room[1]:
         raise MemoryError("The room for a network's matrices is too small.")

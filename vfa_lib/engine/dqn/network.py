@@ -28,7 +28,8 @@ class QNetwork:
 
     def __init__(self, sizes: tuple[int, ...], one_hot: bool) -> None:
         self.sizes, self.n_actions = sizes, sizes[-1]
-        self.n_states, self.n_dims = (sizes[0], 0) if one_hot else (None, sizes[0])
+        self.n_states = sizes[0] if one_hot else None
+        self.n_dims = 0 if one_hot else sizes[0]
         self.d = sum((inputs + 1) * units for inputs, units in pairwise(sizes))
         ends = np.cumsum(
             [0, *((inputs + 1) * width_for(units) for inputs, units in pairwise(sizes))]

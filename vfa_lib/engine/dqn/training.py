@@ -54,7 +54,7 @@ class Training:
         threads = min(validate.count("threads", threads, 1, 1024), len(seeds))
         if threads == 1 or isinstance(self.problem.dynamics, PlainPython):
             return [self._new(seed) for seed in seeds]
-        return list(sweep(self._new, seeds=seeds, threads=threads, progress=False))
+        return list(sweep(self._new, seeds=seeds, threads=threads, progress=False).values)
 
     def resume(self, run: Any, seed: Any) -> dict[str, Any]:
         """The run as it would be had it never stopped."""
