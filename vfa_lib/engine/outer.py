@@ -80,10 +80,6 @@ def add_outer(M: Any, c: float, u: Any, v: Any) -> None:
     """M += c·uvᵀ"""
 
 
-def _add_row(M: Any, c: float, u: Any, table: Any, row: int, first: int) -> None:
-    """The same, where v is a row of the table that starts at weight `first`."""
-
-
 define(np.outer, ANY, ANY)(lambda u, v: Outer((1.0 * u, 1.0 * v)))
 define(operator.mul, NUMBER, Outer)(lambda c, uv: Outer((c * uv.left, uv.right)))
 define(operator.mul, Outer, NUMBER)(lambda uv, c: c * uv)
@@ -117,7 +113,9 @@ def _add_sum(M: Any, c: float, u: Any, v: Any) -> None:
 
 @define(add_outer, Matrix, NUMBER, ..., Vector)
 def _add_vector(M: Any, c: float, u: Any, v: Any) -> None:
-    _add_entries(M, c, u, v.entries, 0, M.d)
+    for j in range(M.d):
+        _add_to_column(M, j, c * v.entries[j], u)
+        short_loop()
 
 
 @define(add_outer, Matrix, NUMBER, ..., Feature)
@@ -125,36 +123,12 @@ def _add_feature(M: Any, c: float, u: Any, x: Any) -> None:
     first, row = x.step.q_hat.locate(x.s, x.a)
     if row < M.waiting:
         _add_to_column(M, M.d + row, c, u)
-    else:
-        _add_row(M, c, u, x.step.q_hat.table, row, first)
-
-
-@define(_add_row, Matrix, NUMBER, ..., Dense, int, int)
-def _add_dense(M: Any, c: float, u: Any, table: Any, row: int, first: int) -> None:
-    n = 8 * len(table.width) or table.rows.shape[1]
-    _add_entries(M, c, u, at(table.rows, row * n), first, n)
-
-
-@define(_add_row, Matrix, NUMBER, ..., Windows, int, int)
-def _add_window(M: Any, c: float, u: Any, table: Any, row: int, first: int) -> None:
-    place, n = at(table.rows, 2 * row), table.masks.shape[1]
-    _add_entries(M, c, u, at(table.masks, place[1] * n), first + place[0], n)
-
-
-@define(_add_row, Matrix, NUMBER, ..., Binary, int, int)
-def _add_binary(M: Any, c: float, u: Any, table: Any, row: int, first: int) -> None:
-    n = len(table.width) or table.rows.shape[1]
-    on = at(table.rows, row * n)
-    for k in range(n):
-        _add_to_column(M, first + np.int64(on[k]), c, u)
-        short_loop()
-
-
-@helper
-def _add_entries(M: Any, c: float, u: Any, entries: Any, first: int, count: int) -> None:
-    for j in range(count):
-        if entries[j] != 0:
-            _add_to_column(M, first + j, c * entries[j], u)
+        return
+    table = x.step.q_hat.table
+    for k in range(table.entries()):
+        j, value = table.entry(row, k)
+        if value != 0:
+            _add_to_column(M, first + j, c * value, u)
         short_loop()
 
 
@@ -252,7 +226,7 @@ def _add_squared(target: Any, c: float, v: Any) -> None:
 
 @define(_add_squares, ..., NUMBER, Dense, int)
 def _add_dense_squares(out: Any, c: float, table: Any, row: int) -> None:
-    i, n = 0, 8 * len(table.width) or table.rows.shape[1]
+    i, n = 0, table.entries()
     while i != n:
         x = load(table.rows, row * n + i)
         store(out, i, load(out, i) + c * (x * x))

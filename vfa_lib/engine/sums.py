@@ -16,19 +16,15 @@ from ..experience.data import Data, as_rows
 from ..experience.sampling import BLOCK, NEVER
 from ..experience.transitions import Transitions
 from .machine import tables
+from .machine.hints import short_loop
 from .machine.interrupts import Pace
-from .machine.jit import jit
-from .machine.kinds import kind
+from .machine.jit import helper, jit
 from .machine.lanes import aligned_zeros
-from .machine.pointers import at, counter
-from .outer import Matrix, add_outer
-from .vectors import Feature
+from .machine.pointers import at
 
 KEPT = 8_000_000  # more features of continuous states than this are computed anew each time
 TABLE = 200_000  # and then this many at once
 TIE = 1e-11  # times the largest reward: rounding must not choose between equal actions
-
-_Source = kind("Source", "q_hat")
 
 
 class Term(NamedTuple):
@@ -207,7 +203,7 @@ class PairSums:
 @jit
 def _add_outers(
     columns: np.ndarray,
-    q_hat: tables.Pairs,
+    q_hat: Any,
     state: np.ndarray,
     action: np.ndarray,
     state_2: np.ndarray,
@@ -217,16 +213,25 @@ def _add_outers(
     start: int,
     stop: int,
 ) -> None:
-    n, source = columns.shape[0] * columns.shape[1], _Source((q_hat,))
-    never: Any = counter(0)  # type: ignore[call-arg]
-    A = Matrix((at(columns, 0), n, n, 0, at(columns, 0), never))
+    n, table = columns.shape[0] * columns.shape[1], q_hat.table
     for t in range(np.uint64(start), np.uint64(stop)):
         if action_2[t] != before[t] and factor[t] != 0:
-            x = Feature((source, np.int64(state[t]), np.int64(action[t]), never))
-            s_2 = np.int64(state_2[t])
-            add_outer(A, factor[t], x, Feature((source, s_2, np.int64(action_2[t]), never)))
+            first, row = q_hat.locate(np.int64(state[t]), np.int64(action[t]))
+            first_2, row_2 = q_hat.locate(np.int64(state_2[t]), np.int64(action_2[t]))
+            _add_outer(at(columns, first_2 * n + first), n, factor[t], table, row, row_2)
             if before[t] >= 0:
-                add_outer(A, -factor[t], x, Feature((source, s_2, np.int64(before[t]), never)))
+                first_2, row_2 = q_hat.locate(np.int64(state_2[t]), np.int64(before[t]))
+                _add_outer(at(columns, first_2 * n + first), n, -factor[t], table, row, row_2)
+
+
+@helper
+def _add_outer(corner: Any, n: int, c: float, table: Any, row: int, row_2: int) -> None:
+    """Add c times the outer product of two rows of the table, to columns of n numbers each."""
+    for k in range(table.entries()):
+        j, value = table.entry(row_2, k)
+        if value != 0:
+            table.add(at(corner, j * n), c * value, row)
+        short_loop()
 
 
 @jit

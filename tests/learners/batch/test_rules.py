@@ -118,3 +118,20 @@ def test_every_fit_is_a_run():
         assert_array_equal(fit.snapshots[-1], fit.w)
     assert all(isinstance(pi, vfa.Policy) for pi in (evaluated.policy, *improved.policies))
     assert_allclose(evaluated.w, vfa.lstdq(data, x, policy=np.array(improved.policy)).w)
+
+
+@each_case
+def test_plain_python_gives_the_same(problem, x):
+    data = vfa.sample(problem, steps=40)
+
+    def weights():
+        return np.r_[
+            vfa.lstd(data, x, lam=0.5, ridge=1).w,
+            vfa.lsmc(data, x, ridge=1, incremental=True).w,
+            vfa.lspi(data, x, ridge=1, iterations=2).w if data.n_actions else [],
+            vfa.msve(problem, x, np.eye(x.d)) if x.n_states else [],
+        ]
+
+    with vfa.interpreted():
+        plain = weights()
+    assert_allclose(weights(), plain, atol=1e-9)

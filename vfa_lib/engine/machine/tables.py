@@ -1,7 +1,8 @@
 """Approximators as compiled code reads them: a table with a row for each state.
 
 Each kind of table gives `value(w, row)`, and a linear one `add(out, c, row)` for out += c·x. Their
-vectors are pointers, with room to spare for whole lanes past the last weight.
+vectors are pointers, with room to spare for whole lanes past the last weight. A linear row is also
+a number of `entries()`, and `entry(row, k)` gives the index and the value of each.
 """
 
 import functools
@@ -58,6 +59,12 @@ class Dense(NamedTuple):
         n = 8 * len(self.width) or self.rows.shape[1]
         add(out, c, at(self.rows, row * n), n)
 
+    def entries(self) -> int:
+        return 8 * len(self.width) or self.rows.shape[1]
+
+    def entry(self, row: int, k: int) -> tuple[int, float]:
+        return k, at(self.rows, row * self.entries())[k]
+
 
 @compiled
 class Binary(NamedTuple):
@@ -88,6 +95,12 @@ class Binary(NamedTuple):
             if not len(self.width):
                 short_loop()
 
+    def entries(self) -> int:
+        return len(self.width) or self.rows.shape[1]
+
+    def entry(self, row: int, k: int) -> tuple[Any, float]:
+        return np.int64(at(self.rows, row * self.entries())[k]), 1.0
+
 
 def dense(rows: np.ndarray) -> Dense:
     """The table of these padded rows."""
@@ -113,6 +126,13 @@ class Windows(NamedTuple):
     def add(self, out: Any, c: float, row: int) -> None:
         place, n = at(self.rows, 2 * row), self.masks.shape[1]
         add(at(out, place[0]), c, at(self.masks, place[1] * n), n)
+
+    def entries(self) -> int:
+        return self.masks.shape[1]
+
+    def entry(self, row: int, k: int) -> tuple[int, float]:
+        place = at(self.rows, 2 * row)
+        return place[0] + k, at(self.masks, place[1] * self.entries())[k]
 
 
 @compiled
