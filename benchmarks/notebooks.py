@@ -43,7 +43,10 @@ def show(lab):
         plt.show()
 
     if sliders and not lab.slow:
-        ipywidgets.interact(draw, **{name: c.widget(name) for name, c in sliders.items()})
+        made = ipywidgets.SelectionSlider
+        ipywidgets.interact(
+            draw, **{name: made(options=c.texts, index=c.start) for name, c in sliders.items()}
+        )
 
 Lab.show = show
 """

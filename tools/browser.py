@@ -37,12 +37,15 @@ KERNEL_IS_IDLE = """() =>
     window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === "idle"
 """
 # Resolves on the first frame after the next key press in which the lab shows a new picture, of
-# other settings. A Run button leaves the settings as they are.
+# other settings. A Run button leaves the settings as they are, and `ipywidgets.interact`,
+# which the benchmarks time too, does not tell them.
 WATCH = """(control, patience) => {
-    const frame = control.closest(".vfa-lab").querySelector(".vfa-picture");
-    const [old, settings] = [frame.firstChild, frame.dataset.settings];
-    const isNew = () => frame.firstChild !== old
-        && (frame.dataset.settings !== settings || control.matches(".vfa-run"));
+    const cell = control.closest(".jp-Cell");
+    const picture = () => cell.querySelector(".jp-OutputArea img");
+    const settings = () => cell.querySelector(".vfa-picture")?.dataset.settings ?? NaN;
+    const [old, before] = [picture(), settings()];
+    const isNew = () => picture()?.complete && picture() !== old
+        && (settings() !== before || control.matches(".vfa-run"));
     window.moved = new Promise((resolve, reject) => {
         setTimeout(() => reject(new Error("the picture did not change")), patience);
         addEventListener("keydown", key => {
@@ -181,13 +184,15 @@ def errors(page: Page) -> list[str]:
 
 def sliders(page: Page) -> list[tuple[str, Locator]]:
     """Return each slider's label and track, in reading order."""
-    found = page.locator('.vfa-slider [type="range"]').all()
+    found = page.locator('.vfa-slider [type="range"], .noUi-handle').all()
     return [(track.get_attribute("aria-label") or "", track) for track in found]
 
 
 def press(track: Locator, patience: float = 30) -> float:
     """Move a slider one step towards its middle. Return the milliseconds to its new picture."""
-    is_low = track.evaluate("el => el.value <= el.max / 2")
+    is_low = track.evaluate(
+        "el => (el.value ?? el.ariaValueNow) <= (el.max ?? el.ariaValueMax) / 2"
+    )
     return _time_key(track, "ArrowRight" if is_low else "ArrowLeft", patience)
 
 

@@ -36,7 +36,7 @@ QUICK = """
 @lab(alpha=log_slider(1e-4, 1, 0.025), n=slider(0, 10, 5), size=steps([2, 5], 2, label="<b>"))
 def quick(alpha, n, size):
     while n == 9:
-        pass
+        pathlib.Path("stuck").touch()
     return plots.Panel(f"at {alpha!r} {n!r}", plots.Level(alpha / n), ylim=(0, 1))
 """
 SLOW = """
@@ -109,6 +109,12 @@ def test_a_lab_outlives_its_page_its_kernel_and_its_server(jupyter):
         expect(page.get_by_label("α, typed")).to_have_value("0.063")
         page.get_by_label("n", exact=True).press("ArrowLeft")
         shows(page, "at 0.063 4")
+        with jupyter.open(path) as second:  # two tabs at once
+            typed(second, "n", "2")
+            shows(page, "at 0.063 2")
+            expect(page.get_by_label("n, typed")).to_have_value("2")
+        typed(page, "n", "4")
+        shows(page, "at 0.063 4")
 
         page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
         shows(page, "at 0.063 4", "asleep")
@@ -172,7 +178,8 @@ def test_typing_clicking_and_a_failing_move(jupyter):
 
         typed(page, "n", "9")  # it never returns
         shows(page, "at 0.0003 1", "waiting")
-        expect(page.locator(".vfa-lab")).to_contain_text("working")
+        while not (jupyter.folder / "stuck").exists():
+            page.wait_for_timeout(50)
         command(page, "notebook:interrupt-kernel")
         shows(page, "at 0.0003 1", "stale")
         typed(page, "n", "8")

@@ -157,7 +157,7 @@ def test_a_slow_lab_waits_to_be_run_and_an_interrupt_stops_it(opened):
     assert len(shown.output.outputs) == 1 and not shown.widget.work["whole"]
     act(shown, [1])
     assert shown.output.titles("<vfa-film>") == ["Animation. False.", "Animation. True."]
-    assert shown.widget.work == {"turn": 3, "running": 0, "first": 0, "done": 1, "whole": 1}
+    assert [shown.widget.work[key] for key in ("running", "done", "whole")] == [False, 1, True]
 
 
 def test_choosing_a_cell_draws_it(opened):

@@ -103,8 +103,11 @@ function render({ model, el }) {
   const born = model.widget_manager?.kernel;
   let [asleep, complaint, drawn] = [born === null, "", undefined];
 
+  // The kernel may have heard a later request, from another tab.
+  const isHeard = () => model.get("work").heard.turn >= model.get("asked").turn;
+  const latest = () => (isHeard() ? model.get("work").heard : model.get("asked"));
   const ask = (changes) => {
-    const asked = model.get("asked");
+    const asked = latest();
     complaint = "";
     model.set("asked", { ...asked, ...changes, turn: asked.turn + 1 });
     model.save_changes();
@@ -115,7 +118,7 @@ function render({ model, el }) {
   };
   const controls = model.get("controls").map((control, i) => {
     const choose = (setting) => {
-      const settings = model.get("asked").settings.map((old, j) => (j === i ? setting : old));
+      const settings = latest().settings.map((old, j) => (j === i ? setting : old));
       ask({ settings, run: !slow });
     };
     const [element, show] = KINDS[control.kind](control, choose, complain);
@@ -132,16 +135,15 @@ function render({ model, el }) {
   const lab = make("div", { className: "vfa-lab" }, saved, fields, note, picture);
 
   function update() {
-    const [asked, shown, work] = ["asked", "shown", "work"].map((key) => model.get(key));
+    const [asked, heard, shown, work] = [latest(), isHeard(), model.get("shown"), model.get("work")];
     const offline = born?.connectionStatus && born.connectionStatus !== "connected";
-    const heard = work.turn === asked.turn;
     const running = heard ? work.running : asked.run;
     const settings = (asleep && shown.settings) || asked.settings;
     const matches = JSON.stringify(shown.settings) === JSON.stringify(settings);
     const [state, text] = [
       [asleep, "asleep", `This lab is asleep${work.whole ? "" : ", with its run unfinished"}. To wake it, ${wake}`],
       [offline, "offline", `Jupyter is not answering. If it has stopped, start it and ${wake}`],
-      [running && !heard, "waiting", `Out of date: waiting for the kernel. If no cell is running, ${wake}`],
+      [running && !heard, "waiting", `Out of date: waiting for the kernel. If it is idle, ${wake}`],
       [running && !matches, "waiting", shown.settings ? "Out of date: working…" : "Working…"],
       [running, "running", slow ? "Running…" : ""],
       [!matches, "stale", `Out of date. ${slow ? "Press Run." : "Move a control to redraw."}`],
@@ -150,24 +152,27 @@ function render({ model, el }) {
     ].find(([holds]) => holds).slice(1);
 
     lab.dataset.state = state;
-    note.textContent = complaint || text;
+    write(note, complaint || text);
     note.className = complaint && "vfa-complaint";
     fields.disabled = asleep || offline || work.first;
     controls.forEach(({ show }, i) => show(settings[i]));
-    const action = running && !asleep ? "Stop" : "Run";
-    if (button.textContent !== action) button.textContent = action;
+    write(button, running && !asleep ? "Stop" : "Run");
     button.onclick = () => ask({ run: !running });
     bar.value = heard ? work.done : 0;
     if (shown.html !== drawn) draw((drawn = shown.html), shown.settings);
   }
 
-  // Swap only once the new picture can be painted, so that the page never jumps or flashes.
-  async function draw(html, settings) {
+  // Swap only once the new picture has its size, so that the page never jumps.
+  function draw(html, settings) {
     const next = make("div", { innerHTML: html ?? "" });
-    await next.querySelector("img")?.decode().catch(() => {});
-    if (html !== drawn) return;
-    picture.replaceChildren(...next.children);
-    picture.dataset.settings = JSON.stringify(settings);
+    const image = next.querySelector("img");
+    const swap = () => {
+      if (html !== drawn) return;
+      picture.replaceChildren(...next.children);
+      picture.dataset.settings = JSON.stringify(settings);
+    };
+    if (image && !image.complete) image.onload = swap;
+    else swap();
   }
 
   const watch = () => {

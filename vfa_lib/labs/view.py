@@ -6,6 +6,7 @@ import time
 import traceback
 import uuid
 from collections.abc import Callable, Generator, Iterator
+from contextlib import nullcontext
 from importlib.resources import files
 from numbers import Real
 from typing import Any
@@ -43,8 +44,8 @@ class Widget(AnyWidget):
     slow = traitlets.Bool().tag(sync=True)
     controls: Any = traitlets.List().tag(sync=True)
     # From the page: the controls' `settings`, whether to `run` them, and a count, `turn`.
-    asked: Any = traitlets.Dict().tag(sync=True)
-    # The `turn` last heard, whether it is `running` and is the cell's `first`, the fraction `done`,
+    asked: Any = traitlets.Dict().tag(sync=True, echo_update=False)
+    # What was last `heard`, whether it is `running` and is the cell's `first`, the fraction `done`,
     # and whether the picture is `whole` or one stage of several.
     work: Any = traitlets.Dict().tag(sync=True)
     # A picture's `html`, and the `settings` that it is of.
@@ -61,12 +62,13 @@ class View:
         self.painter = Painter(title_lines=2)
         self.output = DisplayHandle()
         self.job: Iterator[float] | None = None
+        first = {"settings": [c.start for c in controls.values()], "run": True, "turn": 0}
         self.widget = Widget(
             name=f"vfa-{uuid.uuid4().hex}",
             slow=slow,
             controls=[control.layout(name) for name, control in controls.items()],
-            asked={"settings": [c.start for c in controls.values()], "run": True, "turn": 0},
-            work={"turn": 0, "running": True, "first": True, "done": 0.0, "whole": False},
+            asked=first,
+            work={"heard": first, "running": True, "first": True, "done": 0.0, "whole": False},
         )
         self.widget.observe(self._answer, "asked")
 
@@ -140,9 +142,11 @@ class View:
         """Drop whatever is under way, and do as the page now asks."""
         asked = self.widget.asked
         self.job = self._redraw(asked["settings"]) if asked["run"] else None
-        self._report(turn=asked["turn"], running=asked["run"], done=0.0)
-        if self.job is not None:
-            self._advance(self.job, interrupts.count)
+        # Each message costs milliseconds, so a quick lab says nothing before its first picture.
+        with nullcontext() if self.slow else self.widget.hold_sync():
+            self._report(heard=asked, running=asked["run"], done=0.0)
+            if self.job is not None:
+                self._advance(self.job, interrupts.count)
 
     def _advance(self, job: Iterator[float], since: int) -> None:
         """Do one slice of `job`, unless a later move has replaced it."""

@@ -53,6 +53,11 @@ function keepKeys(element) {
   element.addEventListener("click", ({ target }) => target.closest("input, button")?.focus());
 }
 
+// Replacing a button's text, even by the same, would lose a click that is under way.
+function write(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
 const PLAYER = `<style>
   :host { display: block; width: fit-content; max-width: 100% }
   canvas { display: block; max-width: 100% }
@@ -66,10 +71,8 @@ const PLAYER = `<style>
 </div>`;
 
 class Film extends HTMLElement {
-  async connectedCallback() {
+  connectedCallback() {
     this.ready ??= this.build();
-    await this.ready;
-    this.go?.();
   }
 
   async build() {
@@ -84,26 +87,31 @@ class Film extends HTMLElement {
     [canvas.width, canvas.height] = [frames[0].patch.width, frames[0].patch.height];
     canvas.setAttribute("aria-label", image.alt);
     track.max = frames.length - 1;
-    let [now, drawn, timer] = [0, -1, undefined];
+    let [now, drawn, inView, timer] = [0, -1, false];
     let playing = !matchMedia("(prefers-reduced-motion: reduce)").matches;
 
-    this.go = (to = now, on = playing) => {
+    const go = (to = now, on = playing) => {
       [now, playing] = [(to + frames.length) % frames.length, on];
       for (const { patch, x, y } of frames.slice(now < drawn ? 0 : drawn + 1, now + 1))
         canvas.getContext("2d").drawImage(patch, x, y);
       drawn = track.value = now;
       count.textContent = `${now + 1} / ${frames.length}`;
-      const action = playing ? "Pause" : "Play";
-      if (play.textContent !== action) play.textContent = action;
+      write(play, playing ? "Pause" : "Play");
       clearTimeout(timer);
-      if (playing && this.isConnected) timer = setTimeout(() => this.go(now + 1), frames[now].delay);
+      if (playing && inView) timer = setTimeout(() => go(now + 1), frames[now].delay);
     };
-    play.onclick = () => this.go(now, !playing);
-    back.onclick = () => this.go(now - 1, false);
-    step.onclick = () => this.go(now + 1, false);
-    track.onpointerdown = () => this.go(now, false);
-    track.oninput = () => this.go(track.valueAsNumber, false);
+    play.onclick = () => go(now, !playing);
+    back.onclick = () => go(now - 1, false);
+    step.onclick = () => go(now + 1, false);
+    track.onpointerdown = () => go(now, false);
+    track.oninput = () => go(track.valueAsNumber, false);
     keepKeys(track.parentElement);
+    go();
+    // A film that played out of sight would slow every slider on the page.
+    new IntersectionObserver((changes) => {
+      inView = changes.at(-1).isIntersecting;
+      go();
+    }).observe(this);
   }
 }
 
