@@ -15,6 +15,7 @@ Each installs what it needs into .venv the first time, and after that works offl
 
 import hashlib
 import os
+import platform
 import signal
 import subprocess
 import sys
@@ -85,6 +86,8 @@ def plan(name, args):
 def main(name="start", *args):
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit(f"The course needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
+    if sys.version_info >= (3, 14) and (sys.platform, platform.machine()) == ("darwin", "x86_64"):
+        sys.exit("On an Intel Mac the course needs Python 3.11 to 3.13: Numba stops there.")
     if name in ("-h", "--help"):
         print(__doc__)
         return

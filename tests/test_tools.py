@@ -2,6 +2,7 @@ import re
 import subprocess
 import sys
 import tomllib
+from unittest.mock import Mock
 
 import nbformat
 import pytest
@@ -106,6 +107,13 @@ def test_an_option_without_a_command_goes_to_jupyterlab(monkeypatch):
     with pytest.raises(SystemExit):
         course.main("--allow-root", "--no-browser")
     assert started == [("start", ["--allow-root", "--no-browser"])]
+
+
+def test_an_intel_mac_is_told_which_python_to_use(monkeypatch):
+    monkeypatch.setattr(course, "sys", Mock(version_info=(3, 14), platform="darwin", exit=sys.exit))
+    monkeypatch.setattr(course.platform, "machine", lambda: "x86_64")
+    with pytest.raises(SystemExit, match=r"needs Python 3\.11 to 3\.13"):
+        course.main()
 
 
 def test_the_lock_and_the_conda_environment_cover_the_dependencies():
