@@ -5,7 +5,8 @@ import functools
 import matplotlib
 import pytest
 
-from tools.notebooks import find, run_notebook
+from tools.notebooks import find
+from vfa_lib.teaching.precompile import run_notebook
 
 matplotlib.use("agg")
 

@@ -1,14 +1,10 @@
 """Finding the course's notebooks, and reading their cells."""
 
-import contextlib
-import linecache
 import sys
-import types
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
-import nbformat
 import psutil
 from nbformat import NotebookNode
 from nbformat.v4 import new_output
@@ -25,21 +21,6 @@ MOST_MEMORY = 700_000_000
 def chapters() -> list[Path]:
     """Return every chapter, in order."""
     return sorted((ROOT / "chapters").glob("*.ipynb"))
-
-
-def run_notebook(path: Path) -> types.ModuleType:
-    """Run a notebook's code in this process. Its names are the attributes of what is returned."""
-    from IPython.display import display
-
-    module = sys.modules[path.stem] = types.ModuleType(path.stem)
-    vars(module)["display"] = display
-    for number, cell in enumerate(nbformat.read(path, as_version=4).cells):
-        if cell.cell_type == "code":
-            file = f"<{path.name}, cell {number}>"
-            linecache.cache[file] = len(cell.source), None, cell.source.splitlines(True), file
-            with contextlib.chdir(path.parent):
-                exec(compile(cell.source, file, "exec"), vars(module))
-    return module
 
 
 def find(name: str) -> Path:

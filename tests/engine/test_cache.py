@@ -47,7 +47,8 @@ with event.install_recorder("numba:compile") as compilations:
         AMOUNT = float(sys.argv[-1])
         def rule(w, x): w += AMOUNT * x
         reward = vfa.learn(rule, vfa.sample(problem, steps=1), [[1.0]]).w[0]
-print(reward, ("compiled" if compilations.buffer else "cached") + ", not kept" * bool(cache.unsaved))
+how = "compiled" if compilations.buffer else "cached"
+print(reward, how + ", not kept" * bool(cache.unsaved))
 """
 
 

@@ -1,4 +1,4 @@
-"""A user's rule through `learn`: NumPy's answer whichever way it runs, and a mistake at its line."""
+"""A user's rule through `learn`: NumPy's answer whichever way it runs; a mistake at its line."""
 
 import math
 import warnings

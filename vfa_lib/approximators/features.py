@@ -45,7 +45,7 @@ class Features(Approximator):
         Binary features are stored as the indices of the `n_active` that are 1.
         """
         self.name, self.d, self.n_active, self.encoder = name, d, n_active, encoder
-        self.width, self.dtype = (n_active, np.uint32) if n_active else (d, np.float64)
+        self.width, self.dtype = n_active or d, np.dtype(np.uint32 if n_active else np.float64)
         self.usual, self.n_dims = tuple(usual), len(usual)
         if table is not None:
             if table.shape[1:] != (self.width,) or (n_active and table.max() >= d):

@@ -49,7 +49,7 @@ class Player(NamedTuple):
         memory, q = at(agent.memory, k * agent.memory.shape[1]), at(agent.q_next, k * n)
         for a in range(n):
             q[a] = estimate(agent.q_hat, memory, agent.lazy, run, s, a)
-            short_loop()
+            short_loop(a)
         run.epsilon = self.terms.epsilon.at(run.steps)
         return epsilon_greedy(view(q, n), run.epsilon, u)
 
@@ -202,5 +202,5 @@ def _rewind(tape: Any, run: Any) -> None:
         tape.action[i], tape.next_action[i] = tape.action[j], tape.next_action[j]
         tape.reward[i], tape.discount[i] = tape.reward[j], tape.discount[j]
         tape.last[i] = tape.last[j]
-        short_loop()
+        short_loop(i)
     run.i, run.stop = 0, run.stop - run.i

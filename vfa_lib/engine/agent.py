@@ -63,7 +63,7 @@ class PythonCall(Call, PlainPython):
 
 
 @helper
-def estimate(q_hat: Pairs, memory: Any, lazy: Any, run: Any, s: int, a: int) -> float:
+def estimate(q_hat: Pairs, memory: Any, lazy: Any, run: Any, s: Any, a: Any) -> float:
     """q̂(s, a) at a run's weights."""
     if lazy is None:
         return q_hat.value(memory, s, a)
@@ -91,7 +91,7 @@ def begin(agent: Agent, k: int, tape: Any, acts: bool) -> float:
     _forget(memory, agent.lazy, run, k)
     for j in range(0, len(agent.afresh), 8):
         store(memory, size - len(agent.afresh) + j, load(agent.afresh, j))
-        short_loop()
+        short_loop(j)
     if not agent.window:
         return 0.0
     s, a = np.int64(tape.next_state[run.end]), np.int64(tape.next_action[run.end]) if acts else 0
@@ -120,7 +120,7 @@ def _weights(out: Any, memory: Any, lazy: Any, owed: float, d: int) -> None:
     for j in range(0, d, 8):  # what this writes past d is in the next snapshot's place, or spare
         w = load(memory, j)
         store(out, j, w if lazy is None else w + owed * load(memory, lazy[0] + j))
-        short_loop()
+        short_loop(j)
 
 
 @helper

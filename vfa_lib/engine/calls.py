@@ -50,7 +50,8 @@ Step, PythonStep = kind("Step", *FIELDS), namedtuple("PythonStep", FIELDS)  # ty
 
 UPDATE = """
 def update(self, call, agent, k, tape, i, t, value):
-    run, n, d, q_next = agent.runs[np.uint64(k)], 8 * len(agent.few) or agent.n, agent.q_hat.d, at(agent.q_next, k * agent.q_hat.n_actions)
+    run, n, d = agent.runs[np.uint64(k)], 8 * len(agent.few) or agent.n, agent.q_hat.d
+    q_next = at(agent.q_next, k * agent.q_hat.n_actions)
     s, s_next = np.int64(tape.state[i]), np.int64(tape.next_state[i])
     end = min(i + agent.window - 1, run.end)
     a, a_next, a_end = {actions}
@@ -63,7 +64,8 @@ def update(self, call, agent, k, tape, i, t, value):
 # termination the discount is 0. After a time limit the estimate stands in for the rest.
 LOOK_BACK = """
 def look_back(self, call, agent, k, tape, first, t, G_next):
-    run, n, d, q_next = agent.runs[np.uint64(k)], 8 * len(agent.few) or agent.n, agent.q_hat.d, at(agent.q_next, 0)
+    run, n, d = agent.runs[np.uint64(k)], 8 * len(agent.few) or agent.n, agent.q_hat.d
+    q_next = at(agent.q_next, 0)
     step = Step((agent.q_hat, -1, 0, 0.0, -1, q_next, agent.spare, n, counter(0), counter(0)))
     memory = at(agent.memory, k * agent.memory.shape[1])
 {kept}
@@ -92,7 +94,7 @@ class Caller:
 
 
 def caller(rule: Rule, way: Way) -> Any:
-    """The Caller of a rule. One that is defined again with nothing changed is not compiled again."""
+    """The Caller of a rule. One that is defined again, unchanged, is not compiled again."""
     source, functions = _source(rule, way), {"rule": rule.function, "G": rule.G}
     outside = functions | {f"given_{name}": value for name, value in rule.constants.items()}
     if way is Way.PYTHON:
@@ -177,7 +179,7 @@ def _tools(way: Way, acts: bool, linear: bool) -> dict[str, Any]:
     tools |= {"np": np, "at": at, "view": view, "chances": chances, "nothing_new": _nothing_new}
     if way is Way.PYTHON:
         holder = namedtuple("holder", "step")
-        tools |= {"Step": PythonStep._make, "counter": int}
+        tools |= {"Step": lambda fields: PythonStep(*fields), "counter": int}
         return tools | {n: type(n, (holder,), {"__call__": f})._make for n, f in functions.items()}  # type: ignore[attr-defined]
     for name, function in functions.items():
         tools[name] = kind(f"{name}_{way.name}_{acts}_{linear}", "step")
@@ -200,7 +202,7 @@ def _nothing_new(result: Any, w: Any, rule: Any) -> None:
 def _compiled_nothing_new(result: Any, w: Any, rule: Any) -> Any:
     # Arrays have had a trial in Python. Anything doubtful among fast vectors is left to that too.
     harmless = types.NoneType, types.Number, types.Boolean, type(w)
-    parts = result.types if isinstance(result, types.BaseTuple) else (result,)
+    parts = tuple(result) if isinstance(result, types.BaseTuple) else (result,)
     if isinstance(w, types.Array) or all(isinstance(each, harmless) for each in parts):
         return lambda result, w, rule: None
     return None
@@ -224,6 +226,7 @@ class _Allocating(_CallerType):
 
 
 def _register(numba_type: type, options: dict[str, Any]) -> None:
+    how: Any = {"strict": False, "jit_options": options}
     register_model(numba_type)(models.OpaqueModel)
     unbox(numba_type)(lambda kind, value, c: NativeValue(c.context.get_dummy_value()))
     for name in ("update", "look_back"):
@@ -242,7 +245,7 @@ def _register(numba_type: type, options: dict[str, Any]) -> None:
             return getattr(_classes[self.caller], name)
 
         choose.__wrapped__ = lambda self, call, agent, k, tape, i, t, value: None  # type: ignore[attr-defined]
-        overload_method(numba_type, name, strict=False, jit_options=options)(choose)
+        overload_method(numba_type, name, **how)(choose)
 
 
 _register(_Frugal, OPTIONS[False])

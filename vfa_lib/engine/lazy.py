@@ -1,7 +1,7 @@
 """A trace whose cost follows the binary features that are on, and not the number of weights.
 
 E is kept as scale·y, and the weights as u + owed·y. To decay E, or to add it to the weights, then
-changes one number. `settle` pays what is owed, visiting only the lanes of y that are listed as live.
+changes one number. `settle` pays what is owed, visiting only the lanes of y that are live.
 """
 
 import operator
@@ -35,7 +35,7 @@ def settle(u: Any, y: Any, run: Any, live: Any, listed: Any) -> None:
         live[kept] = lanes
         listed[lanes] -= (listed[lanes] == 1) & (total(E * E) == 0)
         kept += listed[lanes] > 0
-        short_loop()
+        short_loop(k)
     run.scale, run.owed, run.n_live = 1.0, 0.0, kept
 
 
@@ -103,7 +103,7 @@ def _change_each(lazy: Any, table: Any, first: int, row: int, lost: float, added
         n_live += lazy.listed[i >> 3] == 0  # no `if`, which the processor would often guess wrong
         lazy.listed[i >> 3] = 1
         if not len(table.width):
-            short_loop()
+            short_loop(k)
     lazy.run.n_live = n_live
 
 
@@ -118,4 +118,4 @@ def _change_lanes(lazy: Any, table: Any, first: int, row: int, lost: float, adde
             change = change - load(mask, 8 * k) * load(y, i)
         store(y, i, load(y, i) + change)
         store(u, i, load(u, i) - owed * change)
-        short_loop()
+        short_loop(k)

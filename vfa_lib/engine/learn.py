@@ -70,9 +70,7 @@ def learn(
         if job.rule.follows_episodes:
             require_trajectories(each)
         if each.off_policy and not job.rule.needs & supplies.RATIOS:
-            raise ValueError(
-                f"data must be on-policy for {job.rule.method}, which has no rho, but it has ratios."
-            )
+            raise ValueError(f"data must be on-policy for {job.rule.method}, which has no rho.")
     times = {n: snapshot_times(snapshots, n, x.d) for n in {each.length for each in datasets}}
     alone = any(each.is_plain for each in datasets)
     with one_blas_thread() if solver or job.rule.waiting else contextlib.nullcontext():
@@ -159,7 +157,7 @@ def _learn(
     given = tapes.tapes if way is Way.PYTHON else tapes.addresses
     take_turns = group.attempt(_take_turns.ready, group.call, group.agent, given, episodic, 1)
     while True:
-        for k in np.flatnonzero(runs["taken"] > solved) if solver else ():
+        for k in np.flatnonzero(runs["taken"] > solved).tolist() if solver else ():
             group.set_weights(k, solver(group.kept(k)))
             solved[k] += 1
         for k in [k for k in sources if runs["i"][k] == runs["stop"][k]]:

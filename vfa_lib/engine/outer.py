@@ -115,7 +115,7 @@ def _add_sum(M: Any, c: float, u: Any, v: Any) -> None:
 def _add_vector(M: Any, c: float, u: Any, v: Any) -> None:
     for j in range(M.d):
         _add_to_column(M, j, c * v.entries[j], u)
-        short_loop()
+        short_loop(j)
 
 
 @define(add_outer, Matrix, NUMBER, ..., Feature)
@@ -129,7 +129,7 @@ def _add_feature(M: Any, c: float, u: Any, x: Any) -> None:
         j, value = table.entry(row, k)
         if value != 0:
             _add_to_column(M, first + j, c * value, u)
-        short_loop()
+        short_loop(k)
 
 
 @helper

@@ -17,8 +17,8 @@ class Run:
 
     `snapshots[k]` holds the weights after `at[k]` episodes or steps, as `unit` says. A run that
     diverged stopped at step `diverged_at`: `w` is where it stood, and later snapshots are NaN.
-    `kept` has whatever else the rule kept, by name, and `ran_on` says how the rule was run, from the
-    quickest to the slowest: "lazy vectors", "fast vectors", "arrays" or "plain Python".
+    `kept` has whatever else the rule kept, by name. `ran_on` says how the rule was run, from the
+    quickest way to the slowest: "lazy vectors", "fast vectors", "arrays" or "plain Python".
     """
 
     method: str

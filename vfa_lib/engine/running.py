@@ -1,4 +1,4 @@
-"""Running a rule many times: in groups, on all cores, the quickest way that gives NumPy's answer."""
+"""Running a rule many times: in groups, on all cores, the quickest way that is right."""
 
 import warnings
 from collections.abc import Callable, Sequence

@@ -231,7 +231,7 @@ def _add_outer(corner: Any, n: int, c: float, table: Any, row: int, row_2: int) 
         j, value = table.entry(row_2, k)
         if value != 0:
             table.add(at(corner, j * n), c * value, row)
-        short_loop()
+        short_loop(k)
 
 
 @jit

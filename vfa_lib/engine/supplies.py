@@ -1,4 +1,4 @@
-"""What a rule may ask for by name. Each is an expression in the code that calls it: see calls.py."""
+"""What a rule may ask for by name. Each is an expression in the source that calls.py writes."""
 
 STEP = {
     "reward": "tape.reward[i]",

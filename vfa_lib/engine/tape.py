@@ -20,9 +20,9 @@ COLUMNS = {
     "last": np.uint8,
 }
 WIDTH = len(COLUMNS)
-Tape = namedtuple("Tape", COLUMNS)  # type: ignore[misc]  # noqa: PYI024
+Tape = namedtuple("Tape", COLUMNS)  # type: ignore[misc]
 _Pointers = kind("Tape", *COLUMNS)
-BLANK = Tape(*(np.ones(1, dtype) for dtype in COLUMNS.values()))
+BLANK: Any = Tape(*(np.ones(1, dtype) for dtype in COLUMNS.values()))
 BLANK_ADDRESSES = np.array([column.ctypes.data for column in BLANK], np.int64)
 
 
@@ -30,7 +30,7 @@ class Tapes:
     """A Tape for each run. Compiled code is given their addresses, so that nothing is copied."""
 
     def __init__(self, runs: int) -> None:
-        self.tapes = [BLANK] * runs
+        self.tapes: list[Any] = [BLANK] * runs
         self.addresses = np.tile(BLANK_ADDRESSES, (runs, 1))
 
     def load(self, k: int, **columns: np.ndarray) -> None:

@@ -147,7 +147,7 @@ def _times_equals(target: Any, c: Any) -> Any:
         while i != target.n:
             store(entries, i, factor * load(entries, i))
             i += 8
-            short_loop()
+            short_loop(i)
     return target
 
 

@@ -12,7 +12,7 @@ from .transitions import Transitions, blank_steps
 
 
 class Draws(Stream):
-    """`steps` states from μ. The values v that they are to learn say what size is to be expected."""
+    """`steps` states from μ. Their values v say how large an estimate may fairly be."""
 
     unit, n_dims, off_policy, endless = "steps", 0, False, False
 

@@ -11,7 +11,7 @@ import threading
 from collections.abc import Generator, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -22,8 +22,7 @@ from .frame import Frame
 from .lettering import DPI, LINE, SHARP, legend, lettering, text_width, to_image, wrap
 from .style import LABEL_SIZE, SMALL_SIZE, TITLE_SIZE
 
-if TYPE_CHECKING:
-    from .panel import Panel
+Panel = Any  # panel.py's, which is built on this file
 
 T = TypeVar("T")
 Bundle = tuple[dict[str, Any], dict[str, Any]]  # a Jupyter output: its data and its metadata
@@ -41,11 +40,11 @@ class Picture:
     """Rows of panels. As a cell's last expression it shows itself."""
 
     @property
-    def rows(self) -> list[list["Panel"]]:
+    def rows(self) -> list[list[Panel]]:
         raise NotImplementedError
 
     @property
-    def panels(self) -> list["Panel"]:
+    def panels(self) -> list[Panel]:
         """Every panel, in reading order."""
         return [panel for row in self.rows for panel in row]
 
@@ -137,7 +136,7 @@ class Painter:
         return image
 
     def _plot(
-        self, place: tuple[int, int], panel: "Panel", width: int, height: int, zoom: int
+        self, place: tuple[int, int], panel: Panel, width: int, height: int, zoom: int
     ) -> Image.Image:
         job = (panel, width, height, zoom)
         if place not in self._plots or self._plots[place][0] != job:
@@ -146,7 +145,7 @@ class Painter:
         return self._plots[place][1]
 
 
-def _widths(rows: Sequence[Sequence["Panel"]]) -> list[list[int]]:
+def _widths(rows: Sequence[Sequence[Panel]]) -> list[list[int]]:
     """Share the picture's width among the panels of each row."""
     most = max(map(len, rows))
     total = ROW_WIDTH[min(most, 3)] * (rows[0][0].width if most == 1 else 1)
@@ -191,7 +190,7 @@ class _Canvas:
             lines += max(map(len, names), default=1) - 1
         return left, right, BOTTOM + 14 * max(0, lines - 2)
 
-    def plot(self, panel: "Panel") -> Image.Image:
+    def plot(self, panel: Panel) -> Image.Image:
         self.agg.restore_region(self.empty)
         try:
             panel.draw_marks(self.ax, self.twin, self.frame)

@@ -9,6 +9,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import redirect_stdout
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -125,9 +126,7 @@ class Yours:
         for seeds in batches:
             runs["Sarsa"] += vfa.sarsa(problem, x, episodes=episodes, seeds=seeds, **options)
             if self.answer:
-                runs["yours"] += self._run(
-                    lambda f, s=seeds: control(f, episodes=episodes, seeds=s)
-                )
+                runs["yours"] += self._run(partial(control, episodes=episodes, seeds=seeds))
             yield (curves := plots.episode_curves(self._title(seeds.stop, episodes), runs, **axes))
         if self.answer and not (first := runs["yours"][0]).diverged:
             drive = vfa.sample(problem.with_time_limit(300), episodes=1, policy=first.policy)

@@ -1,31 +1,83 @@
-"""Compiling ahead: a few steps of each pairing of a rule and features that the chapters use."""
+"""Compiling ahead. The chapters are the list of what to compile, so this simply runs them."""
 
+import contextlib
+import functools
+import io
+import linecache
 import multiprocessing
+import os
+import signal
+import sys
+import types
 import warnings
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
+import nbformat
 import psutil
 
-from vfa_lib.engine.machine import cache
-from vfa_lib.engine.sweep import cores
+import vfa_lib as vfa
 
-MOST_PROCESSES = 4  # each takes about 400 MB
+from ..engine.machine import cache
+from ..engine.sweep import cores
+from .notebooks import course_folder
+
+MOST_PROCESSES = 3  # each takes up to 800 MB
+DQN_STEPS = 2000  # enough to reach all its code, where the chapters take most of their time
+
+
+def run_notebook(path: Path) -> types.ModuleType:
+    """Run a notebook's code in this process. Its names are the attributes of what is returned."""
+    from IPython.display import display
+
+    module = sys.modules[path.stem] = types.ModuleType(path.stem)
+    vars(module)["display"] = display
+    for number, cell in enumerate(nbformat.read(path, as_version=4).cells):
+        if cell.cell_type == "code":
+            file = f"<{path.name}, cell {number}>"
+            linecache.cache[file] = len(cell.source), None, cell.source.splitlines(True), file
+            with contextlib.chdir(path.parent):
+                exec(compile(cell.source, file, "exec"), vars(module))
+    return module
 
 
 def precompile() -> Iterator[tuple[str, list[str]]]:
-    """Fill the cache at low priority. Yield each topic when done, and why any of it was not kept."""
-    spawn = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(min(cores(), MOST_PROCESSES), spawn) as pool:
-        yield from zip(TOPICS, pool.map(_compile, TOPICS), strict=True)
+    """Fill the cache, in reading order. Yield each chapter when done, and why it was not kept."""
+    chapters = sorted(course_folder("chapters").glob("*.ipynb"))
+    if waiting := [path for path in chapters if not cache.is_done(path.read_bytes())]:
+        # Leave through the pool's clean-up when told to end, so that no process is left behind.
+        signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+        spawn = multiprocessing.get_context("spawn")
+        with spawn.Pool(min(cores(), MOST_PROCESSES), _prepare) as pool:
+            yield from zip((path.stem for path in waiting), pool.imap(_run, waiting), strict=True)
 
 
-def _compile(topic: str) -> list[str]:
+def _prepare() -> None:
     psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
-    with warnings.catch_warnings(action="ignore"):  # so few steps decide nothing
-        TOPICS[topic]()
+    os.environ["TQDM_DISABLE"] = "1"
+    dqn = vfa.dqn
+
+    @functools.wraps(dqn)
+    def briefly(problem: Any, *, steps: int, **options: Any) -> Any:
+        return dqn(problem, steps=min(steps, DQN_STEPS), **options)
+
+    vfa.dqn = briefly  # type: ignore[assignment]
+
+
+def _run(path: Path) -> list[str]:
+    from ..labs.experiment import Lab
+
+    with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
+        try:
+            names = list(vars(run_notebook(path)).values())
+        except ModuleNotFoundError as error:
+            if error.name != "gymnasium":  # an optional extra
+                raise
+            names = []
+        for lab in (thing for thing in names if isinstance(thing, Lab)):
+            for settings in [{}, *lab.extremes]:
+                next(lab.stages(**settings))
+    vars(sys.modules.pop(path.stem)).clear()  # or every chapter's data would stay in memory
+    cache.note_done(path.read_bytes())
     return cache.unsaved
-
-
-TOPICS: dict[str, Callable[[], Any]] = {}

@@ -28,16 +28,19 @@ PACKAGE = Path(__file__).parents[2]
 KEEP_UNUSED_DAYS = 14
 
 unsaved: list[str] = []  # why some of this process's machine code could not be stored
+used: set[str] = set()  # the names of the files that hold it
 _building = threading.RLock()
 
 
 def machine_code(function: Callable[..., Any], signature: Any, options: dict[str, Any]) -> Any:
     """`function` for these argument types: loaded if it can be, or else compiled and stored."""
     name = _digest(function.__module__, function.__qualname__, signature, _platform()) + ".zip"
+    used.add(name)
     with _building:
         try:
             with tempfile.TemporaryDirectory(prefix="vfa_lib-") as scratch:
-                any(_unpack(folder / name, scratch) for folder in folders())
+                if stored := next(filter(_is_whole, (f / name for f in folders())), None):
+                    shutil.unpack_archive(stored, scratch)
                 code = _dispatcher(function, options, scratch)
                 entry = code.compile(signature)
                 if code.stats.cache_misses:
@@ -46,6 +49,22 @@ def machine_code(function: Callable[..., Any], signature: Any, options: dict[str
         except OSError as error:  # there is no room even for the temporary folder
             unsaved.append(str(error))
             return numba.njit(**options)(function).compile(signature)
+
+
+def note_done(job: bytes) -> None:
+    """Record that this process has all the machine code that `job` needs."""
+    with contextlib.suppress(OSError):  # then it is only done again
+        (folders()[-1] / _digest(job, _platform())).write_text(" ".join(used), "ascii")
+
+
+def is_done(job: bytes) -> bool:
+    """Whether all that `note_done` recorded is still there, whole, and fit for this process."""
+    for folder in folders():
+        with contextlib.suppress(OSError, ValueError):
+            names = (folder / _digest(job, _platform())).read_text("ascii").split()
+            if names and all(any(_is_whole(f / name) for f in folders()) for name in names):
+                return True
+    return False
 
 
 @functools.cache
@@ -87,17 +106,12 @@ def _dispatcher(function: Callable[..., Any], options: dict[str, Any], scratch: 
     return code
 
 
-def _unpack(archive: Path, scratch: str) -> bool:
+def _is_whole(archive: Path) -> bool:
     try:
         with zipfile.ZipFile(archive) as files:
-            if files.testzip() is not None:
-                return False
-            files.extractall(scratch)
+            return files.testzip() is None
     except Exception:  # missing, or damaged in any of many ways
-        shutil.rmtree(scratch)
-        os.mkdir(scratch, 0o700)
         return False
-    return True
 
 
 def _pack(scratch: Path, archive: Path) -> None:

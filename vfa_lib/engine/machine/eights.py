@@ -44,7 +44,7 @@ class ByFormula(NamedTuple):
     def encode(self, s: Any, x: np.ndarray) -> None:
         for i in range(0, len(x), 8):
             store_what_fits(x, i, self.formula.feature(s, eight(i)))
-            short_loop()
+            short_loop(i)
 
 
 def eight(first: int) -> Any:

@@ -13,12 +13,12 @@ def seldom(condition: Any) -> bool:
     return bool(condition)
 
 
-def short_loop() -> None:
-    """Says, inside a loop, that it has too few turns to be worth unrolling."""
+def short_loop(i: int) -> None:
+    """Says, inside a loop over i, that it has too few turns to be worth unrolling."""
 
 
 type_callable(seldom)(lambda context: lambda condition: types.boolean)
-type_callable(short_loop)(lambda context: lambda: types.none)
+type_callable(short_loop)(lambda context: lambda i: types.none)
 
 
 @lower_builtin(seldom, types.Any)
@@ -30,9 +30,11 @@ def _seldom(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.call(function, [condition, flag(0)])
 
 
-@lower_builtin(short_loop)
+@lower_builtin(short_loop, types.Integer)
 def _short_loop(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     # LLVM leaves alone a loop with a call in it, and this call is no instruction at all.
-    nothing = ir.InlineAsm(ir.FunctionType(ir.VoidType(), []), "", "", side_effect=True)
-    builder.call(nothing, [], attrs=("readnone", "nounwind"))
+    nothing = ir.InlineAsm(
+        ir.FunctionType(ir.VoidType(), [args[0].type]), "", "r", side_effect=True
+    )
+    builder.call(nothing, args, attrs=("readnone", "nounwind"))
     return context.get_dummy_value()

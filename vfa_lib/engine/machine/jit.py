@@ -99,7 +99,7 @@ class FromPython(PlainPython):
     """A compiled object, for a loop in plain Python that calls its methods at every step.
 
     Each of `methods` is a @jit function named like one of them, but for an underscore. Its machine
-    code is looked up once, so its arguments must keep their types. Each call goes `through` a function.
+    code is looked up once, so its arguments must keep their types. Calls go `through` a function.
     """
 
     def __init__(self, inner: Any, *methods: Any, through: Any = operator.call) -> None:
@@ -183,7 +183,8 @@ def _kinds(parts: tuple[Any, ...]) -> tuple[Any, ...]:
 
 
 def _machine_code(function: Callable[..., Any], args: tuple[Any, ...]) -> Callable[..., Any]:
-    signature, options = tuple(map(numba.typeof, args)), OPTIONS | {"nogil": True}
+    signature = tuple(map(numba.typeof, args))
+    options: Any = OPTIONS | {"nogil": True}
     if USERS in str(signature):
         return numba.njit(**options)(function).compile(signature)
     return cache.machine_code(function, signature, options)

@@ -59,7 +59,7 @@ def kind(name: str, *fields: str) -> Any:
 
         return numba_type(*map(types.unliteral, parts.types))(parts), code
 
-    make.numba_type = numba_type
+    make.numba_type = numba_type  # type: ignore[attr-defined]
     return make
 
 

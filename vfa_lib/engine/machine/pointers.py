@@ -124,10 +124,13 @@ def counter(context: Any, first: Any) -> Any:
 
 
 @intrinsic
-def pointer_to(context: Any, place: Any, dtype: Any) -> Any:
+def _pointer_to(context: Any, place: Any, dtype: Any) -> Any:
     """A pointer to the numbers of `dtype` whose address is `place`."""
 
     def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.inttoptr(args[0], context.get_value_type(signature.return_type))
 
     return types.CPointer(dtype.instance_type)(types.int64, dtype), code
+
+
+pointer_to: Any = _pointer_to  # called without the context

@@ -24,7 +24,7 @@ def dot(x: Any, y: Any, n: int) -> float:
     lanes, i = load(x, 0) * load(y, 0) + load(x, 8) * load(y, 8), FEW
     while i != n:
         lanes, i = lanes + load(x, i) * load(y, i), i + 8
-        short_loop()
+        short_loop(i)
     return total(lanes)
 
 
@@ -37,7 +37,7 @@ def add(out: Any, c: float, x: Any, n: int) -> None:
     while i != n:
         store(out, i, load(out, i) + c * load(x, i))
         i += 8
-        short_loop()
+        short_loop(i)
 
 
 # A table whose rows have one of the commonest widths says so by the length of its `width`, which
@@ -84,7 +84,7 @@ class Binary(NamedTuple):
         even, odd = w[on[0]], w[on[1]]  # two sums, so that neither waits for the other
         for k in range(1, n >> 1):
             even, odd = even + w[on[2 * k]], odd + w[on[2 * k + 1]]
-            short_loop()
+            short_loop(k)
         return even + odd + (w[on[n - 1]] if n & 1 else 0.0)
 
     def add(self, out: Any, c: float, row: int) -> None:
@@ -93,7 +93,7 @@ class Binary(NamedTuple):
         for k in range(n):
             out[on[k]] += c
             if not len(self.width):
-                short_loop()
+                short_loop(k)
 
     def entries(self) -> int:
         return len(self.width) or self.rows.shape[1]
@@ -108,13 +108,13 @@ def dense(rows: np.ndarray) -> Dense:
 
 
 def binary(rows: np.ndarray) -> Binary:
-    """The table of these lists: of one group, of the usual eight tilings, or of any other number."""
+    """The table of these lists: of one group, of the usual eight tilings, or of any number."""
     return Binary(rows, (True,) * rows.shape[1] if rows.shape[1] in (1, 8) else ())
 
 
 @compiled
 class Windows(NamedTuple):
-    """Binary features whose ones stand side by side, as tiles do in one dimension: read in lanes."""
+    """Binary features whose ones stand side by side, as tiles do in one dimension."""
 
     rows: np.ndarray  # a multiple of 8 at or before the first one, and which of these masks to use
     masks: np.ndarray  # row k: k zeros, the ones, and zeros to fill whole lanes
