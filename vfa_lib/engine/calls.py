@@ -202,7 +202,7 @@ def _nothing_new(result: Any, w: Any, rule: Any) -> None:
 def _compiled_nothing_new(result: Any, w: Any, rule: Any) -> Any:
     # Arrays have had a trial in Python. Anything doubtful among fast vectors is left to that too.
     harmless = types.NoneType, types.Number, types.Boolean, type(w)
-    parts = tuple(result) if isinstance(result, types.BaseTuple) else (result,)
+    parts = getattr(result, "types", (result,))  # a tuple's, or its own
     if isinstance(w, types.Array) or all(isinstance(each, harmless) for each in parts):
         return lambda result, w, rule: None
     return None
