@@ -14,7 +14,7 @@ from vfa_lib.labs.saved import CAPTION
 ROOT = Path(__file__).resolve().parent.parent
 CHECKED, UNCHECKED = "nbval-check-output", "nbval-ignore-output"
 WIDGET = "application/vnd.jupyter.widget-view+json"
-MOST_BYTES = 600_000
+MOST_BYTES = 1_000_000
 MOST_MEMORY = 700_000_000
 
 
