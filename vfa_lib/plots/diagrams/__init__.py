@@ -1,0 +1,1 @@
+"""Drawings that explain an idea. There is a module for each chapter, built from `parts`."""
