@@ -19,6 +19,7 @@ ORDER = [
     "exact",
     "engine",
     "learners",
+    "saving",
     "plots",
     "labs",
     "teaching",
@@ -53,9 +54,7 @@ def imports(module):
 
 def rank(module):
     names = [name for name in ORDER if f"{module}.".startswith(f"vfa_lib.{name}.")]
-    return (
-        ORDER.index(max(names, key=len)) if names else ORDER.index("learners")
-    )  # the public names
+    return ORDER.index(max(names, key=len)) if names else ORDER.index("saving")  # the public names
 
 
 def test_imports_run_one_way():

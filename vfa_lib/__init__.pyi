@@ -42,6 +42,7 @@ from .problems.custom import box, problem
 from .problems.finite import finite_mdp
 from .problems.gym import from_gymnasium
 from .problems.walks import boyan_chain, boyan_features, random_walk, ring
+from .saving import load, save
 
 __all__ = [
     "ControlRun",
@@ -82,6 +83,7 @@ __all__ = [
     "interpreted",
     "inverted_pendulum",
     "learn",
+    "load",
     "lsmc",
     "lspi",
     "lstd",
@@ -113,6 +115,7 @@ __all__ = [
     "ring",
     "sample",
     "sarsa",
+    "save",
     "sgd",
     "spiral",
     "state_aggregation",

@@ -314,7 +314,12 @@ def test_runs_give_the_same_bits_alone_or_together_on_any_threads(x, lengths, th
 def test_continuous_runs_with_long_episodes_are_the_same_together():
     car = vfa.mountain_car(gamma=0.99)
     x = vfa.fourier(car, order=9)
-    data = [vfa.sample(car.with_time_limit(n), steps=6000, seed=n) for n in (50, 5000, 700)]
+    data = [vfa.sample(car.with_time_limit(n), steps=6000, seed=n) for n in (700, 50, 5000, 900)]
+    last = data[2].last | (np.arange(6000) == 800)  # a short episode, and then one that needs room
+    columns = {
+        name: getattr(data[2], name) for name in ("state", "reward", "discount", "next_state")
+    }
+    data[2] = vfa.Transitions(**columns, last=last)
     for each, run in zip(data, vfa.gradient_mc(data, x, alpha=1e-3, threads=1), strict=True):
         assert_array_equal(run.w, vfa.gradient_mc(each, x, alpha=1e-3).w)
 

@@ -2,6 +2,7 @@
 
 import _thread
 import threading
+import time
 from functools import partial
 
 import numpy as np
@@ -54,9 +55,61 @@ def test_runs_are_kept_as_objects_and_sweeps_nest():
     assert_array_equal(nested, [[3, 6], [4, 8]])
 
 
-def test_a_failure_reaches_the_caller():
+def test_a_failed_run_costs_only_itself_and_says_which_it_was():
+    with pytest.warns(UserWarning, match="1 of the runs failed.*\n.*c=1, seed=2: division by zero"):
+        results = vfa.sweep(lambda c, seed: [c / (seed - 2 * c), c], c=[1, 9], seeds=4)
+    assert_array_equal(np.isnan(results.values).any(axis=2), [[0, 0, 1, 0], [0, 0, 0, 0]])
+    ((settings, error),) = results.failures
+    assert settings == {"c": 1, "seed": 2} and isinstance(error, ZeroDivisionError)
+    assert "1 failed" in repr(results)
+
+
+def test_a_stuck_run_costs_only_itself():
+    car = vfa.mountain_car()
+    tiles = vfa.tile_coding(car, tilings=8, tiles=8)
+    coasting = np.repeat([0, 1, 0], tiles.d)
+
+    def run(alpha):
+        return vfa.sarsa(car, tiles, alpha=alpha, epsilon=0, w0=coasting, episodes=1)
+
+    with pytest.warns(UserWarning, match="alpha=0: An episode of Mountain car has not ended"):
+        stuck, done = vfa.sweep(run, alpha=[0, 0.1])
+    assert stuck is None and len(done.lengths) == 1
+
+
+def test_a_mistake_in_every_run_is_raised():
     with pytest.raises(ZeroDivisionError):
-        vfa.sweep(lambda seed: 1 / (seed - 2), seeds=5)
+        vfa.sweep(lambda seed: seed / 0, seeds=5)
+
+
+def test_several_numbers_have_an_axis_of_their_own():
+    results = vfa.sweep(lambda n, seed: {"sum": n + seed, "product": n * seed}, n=[2, 3], seeds=3)
+    assert results.axes["measure"] == ["sum", "product"]
+    assert results.mean("seed").at(measure="product").values.tolist() == [2, 3]
+
+
+@pytest.mark.parametrize("learner", ["sample", "sarsa", "dqn"])
+def test_functions_that_hide_their_state_mean_what_they_say(learner):
+    hidden = {}
+
+    def reset(rng):
+        hidden["age"] = 0
+        return 0
+
+    def step(s, a, rng):
+        hidden["age"] += 1
+        time.sleep(0)  # let another thread in
+        return 0, 1.0, hidden["age"] >= 9
+
+    nine = vfa.problem(reset=reset, step=step, n_states=1, n_actions=2, gamma=0.9)
+    runs = {
+        "sample": lambda seed: vfa.sample(nine, episodes=20, seed=seed),
+        "sarsa": lambda seed: vfa.sarsa(nine, [[1.0]], episodes=20, seed=seed),
+        "dqn": lambda seed: vfa.dqn(nine, steps=180, evaluate_every=50, hidden=(), seed=seed),
+    }
+    with vfa.interpreted():
+        for run in vfa.sweep(runs[learner], seeds=4, threads=4):
+            assert run.lengths.tolist() == [9] * 20
 
 
 def test_a_long_sweep_shows_progress(monkeypatch, capsys):

@@ -1,13 +1,18 @@
 """What every approximator has: d weights, and a value for each state at any weights."""
 
+import copy
+import functools
 from abc import ABC, abstractmethod
-from typing import Any
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 
 from .. import validate
 from .states import describe
 
+P = ParamSpec("P")
+A = TypeVar("A", bound="Approximator")
 MAX_WEIGHTS = 20_000_000
 ROWS_AT_ONCE = 2_000_000  # numbers in a table of features that is made on the way
 
@@ -18,6 +23,7 @@ class Approximator(ABC):
     name: str
     d: int
     inputs: Any  # the Features that it reads of a state
+    recipe: Any = None  # the call that made it, if the library's
     limit: float | None = None  # where v̂ counts as diverged, if the approximator knows best
 
     @abstractmethod
@@ -72,3 +78,16 @@ class Approximator(ABC):
 
     def __repr__(self) -> str:
         return f"{self.name}: {self.d:,} weights for {describe(self.n_states, self.n_dims)}"
+
+
+def with_recipe(make: Callable[P, A]) -> Callable[P, A]:
+    """Let an approximator remember the call that made it, so that `vfa.load` can make it again."""
+
+    @functools.wraps(make)
+    def remembering(*args: P.args, **options: P.kwargs) -> A:
+        x = make(*args, **options)
+        given = args[0] if args else options.pop("problem", options.pop("inputs", None))
+        x.recipe = make.__name__, given, copy.deepcopy(options)
+        return x
+
+    return remembering

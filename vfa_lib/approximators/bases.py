@@ -7,6 +7,7 @@ import numpy as np
 from .. import validate
 from ..engine.machine.eights import by_formula, cos, exp
 from ..engine.machine.jit import compiled
+from .base import with_recipe
 from .features import Features, encoded
 from .states import States, state_range
 
@@ -58,6 +59,7 @@ class RadialBasis(NamedTuple):
         return exp(-0.5 * squared)
 
 
+@with_recipe
 def polynomial(problem: States, *, order: int) -> Features:
     """1, u, u², … up to `order`, with u from −1 to 1; in several dimensions, all products."""
     low, high = state_range(problem)
@@ -66,6 +68,7 @@ def polynomial(problem: States, *, order: int) -> Features:
     return encoded(problem, f"Polynomials of order {order}", encoder, len(c))
 
 
+@with_recipe
 def fourier(problem: States, *, order: int) -> Features:
     """cos(0), cos(πu), … up to cos(order·πu), with u from 0 to 1, in every direction."""
     low, high = state_range(problem)
@@ -74,6 +77,7 @@ def fourier(problem: States, *, order: int) -> Features:
     return encoded(problem, f"Fourier basis of order {order}", encoder, len(c))
 
 
+@with_recipe
 def rbf(problem: States, *, centres: Any, sigma: Any = None, constant: bool = False) -> Features:
     """Gaussian bumps. `centres` is how many to space evenly along each dimension, or the points.
 

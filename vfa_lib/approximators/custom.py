@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import validate
-from ..engine.machine.jit import PlainPython, compiled, is_compiled
+from ..engine.machine.jit import USERS_CODE, PlainPython, compiled, is_compiled
 from .base import MAX_WEIGHTS
 from .features import Features, as_features, encoded
 from .states import States, as_states
@@ -20,7 +20,8 @@ class PythonEncoder(PlainPython):
         self.function = function
 
     def encode(self, s: Any, x: np.ndarray) -> None:
-        x[:] = validate.array("function(state)", self.function(tuple(map(float, s))), x.shape)
+        with USERS_CODE:
+            x[:] = validate.array("function(state)", self.function(tuple(map(float, s))), x.shape)
 
 
 @compiled

@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import validate
 from ..engine.machine.jit import compiled
-from .base import MAX_WEIGHTS
+from .base import MAX_WEIGHTS, with_recipe
 from .features import Features, as_features, encoded
 from .nonlinear import NonLinear
 from .states import States, state_range
@@ -66,6 +66,7 @@ class Centred(NamedTuple):
             x[j] = (s[j] - self.middle[j]) * self.scale[j]
 
 
+@with_recipe
 def network(inputs: Any, *, hidden: int = 16, seed: int = 0) -> NonLinear:
     """A network whose inputs are a problem's state, scaled to [−1, 1], or any features."""
     if isinstance(inputs, States):

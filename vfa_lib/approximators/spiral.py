@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..engine.machine.jit import compiled
+from .base import with_recipe
 from .features import as_features
 from .nonlinear import NonLinear
 
@@ -30,6 +31,7 @@ class Spiral(NamedTuple):
         out[0] = (RATE * RATE * self.as_complex(x, w)).real * h[0]
 
 
+@with_recipe
 def spiral_values() -> NonLinear:
     """Three values that wind outward around (0, 0, 0) as the one weight grows."""
     # Much further out, one update can throw w far below zero, which would look like convergence.

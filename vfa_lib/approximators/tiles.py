@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import validate
 from ..engine.machine.jit import compiled
-from .base import MAX_WEIGHTS
+from .base import MAX_WEIGHTS, with_recipe
 from .features import Features, encoded
 from .states import States, as_states, state_range
 
@@ -46,6 +46,7 @@ def state_aggregation(problem: States, *, groups: int) -> Features:
     return Features("State aggregation", groups, n_active=1, table=group[:, None])
 
 
+@with_recipe
 def tile_coding(problem: States, *, tilings: int, tiles: int) -> Features:
     """`tilings` grids with `tiles` tiles across each dimension, each shifted from the last.
 

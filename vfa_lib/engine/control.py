@@ -19,6 +19,7 @@ from .calls import Way
 from .machine import tables
 from .machine.jit import PlainPython
 from .results import ControlRun, snapshot_times
+from .resuming import as_generator, as_numbers, joined, pasts_of
 from .rules import Rule
 from .running import TURNS, Job
 from .schedules import as_schedule
@@ -52,6 +53,7 @@ def control(
     limit: float | None = None,
     threads: int | None = None,
     method: str | None = None,
+    resume: Any = None,
     **keywords: Any,
 ) -> Any:
     """Act ε-greedily in `problem`, and call `rule` on each step, as `vfa.learn` does on data.
@@ -61,7 +63,9 @@ def control(
     chosen after the update, and may learn from a fixed `behaviour` policy.
 
     It learns for 500 `episodes`, or for some `steps`. It returns a ControlRun for one `seed` (0),
-    or a list for many `seeds`: how many, or which. The other options are those of `vfa.learn`.
+    or a list for many `seeds`: how many, or which. To go on with results, repeat their call with
+    them as `resume`, and a longer length, which counts from the start. The other options are those
+    of `vfa.learn`.
     """
     q_hat = as_action_values(x, as_problem(problem).n_actions)
     q_hat.require_fit(problem)
@@ -91,17 +95,25 @@ def control(
     parts = problem.dynamics, actor, q_hat.x.inputs.encoder
     plain = any(isinstance(part, PlainPython) for part in parts)
 
-    def work(way: Way, some: list[int]) -> list[ControlRun]:
-        return _play(job, way, problem, behaviour, terms, some, times, plain)
+    def work(way: Way, some: list[Any]) -> list[ControlRun]:
+        with problem.in_use():
+            return _play(job, way, problem, behaviour, terms, some, times, plain)
 
     chosen = validate.seeds(seed, seeds)
-    runs = job.run(work, chosen, plain)
+    items: list[Any] = [(each, None) for each in chosen]
+    many = seeds is not None
+    if resume is not None:
+        pasts, many = pasts_of(resume, job.rule, q_hat.d, unit), isinstance(resume, list | tuple)
+        validate.count(f"{unit}, from the start,", length, max(past.at[-1] for past in pasts) + 1)
+        chosen = [past.progress["seed"] for past in pasts]
+        items = list(zip(chosen, pasts, strict=True))
+    runs = job.run(work, items, plain)
     if stuck := [each for each, run in zip(chosen, runs, strict=True) if run.stuck]:
-        if seeds is None:
+        if not many:
             sampling.require_patience(problem, terms.patience)
         message = f"An episode of {problem.name} would not end, so these seeds are stuck: {stuck}."
         warnings.warn(message, stacklevel=3)
-    return runs[0] if seeds is None else runs
+    return runs if many else runs[0]
 
 
 def _play(
@@ -110,18 +122,25 @@ def _play(
     problem: Problem,
     behaviour: Any,
     terms: Terms,
-    seeds: list[int],
+    some: list[Any],
     times: np.ndarray,
     plain: bool,
 ) -> list[ControlRun]:
+    seeds, pasts = zip(*some, strict=True)
     n, by_steps = len(seeds), terms.steps < sampling.NEVER
     room = min(2 * terms.lag - 1, 256)  # steps on a tape
-    group, tapes = job.group(way, [times] * n, n * (room + 1)), Tapes(n)
+    due = [np.r_[past.at[-1], times[times > past.at[-1]]] if past else times for past in pasts]
+    group, tapes = job.group(way, due, n * (room + 1), pasts), Tapes(n)
     runs, finder = group.runs, group.finder
     runs["by_steps"] = by_steps
     for k in range(n):
         tapes.load(k, **{name: np.ones(room) for name in COLUMNS})
-    log = np.empty((2, n, min(times[-1], 1024)))
+    log = np.empty(
+        (2, n, min(times[-1], 1024) + max(len(past.lengths) if past else 0 for past in pasts))
+    )
+    for k, past in group.pasts.items():
+        runs["episode"][k] = len(past.lengths)
+        log[:, k, : len(past.lengths)] = past.lengths, past.returns
     python = way is Way.PYTHON
     player = Player(
         group.agent,
@@ -129,13 +148,16 @@ def _play(
         room,
         terms,
         log,
-        np.zeros((n, len(times))),
+        np.zeros((n, len(times) + 1)),
     )
     dynamics = problem.simulator()
     if plain and not isinstance(dynamics, PlainPython):  # so that every state has the same type
         dynamics = PythonDynamics(dynamics, problem.n_states, len(problem.low))
     actor = None if behaviour is None else as_actor(behaviour, problem, "behaviour")
-    rngs = tuple(map(validate.generator, seeds))
+    rngs = tuple(
+        as_generator(past.progress["generator"]) if past else validate.generator(seed)
+        for seed, past in some
+    )
     moves = first_moves(n, problem.blank_state)
     world = dynamics, actor, rngs + rngs[:1] * (TURNS - n), problem.blank_state, moves
 
@@ -165,11 +187,11 @@ def _play(
     results = []
     for k, fields in enumerate(group.results(moves.state)):
         lengths, returns = log[:, k, : runs["episode"][k]]
-        total_reward = np.where(np.isnan(fields["snapshots"][:, 0]), np.nan, player.totals[k])
+        totals = player.totals[k, : len(due[k])]
+        fields["total_reward"] = np.where(np.isnan(fields["snapshots"][:, 0]), np.nan, totals)
+        fields["progress"] |= {"generator": as_numbers(rngs[k]), "seed": seeds[k]}
         stuck = bool(runs["age"][k] >= terms.patience) and not fields["diverged_at"]
         episodes = {"lengths": lengths.astype(np.int64), "returns": returns.copy(), "stuck": stuck}
         unit = "steps" if by_steps else "episodes"
-        results += [
-            ControlRun(x=job.q_hat, unit=unit, total_reward=total_reward, **episodes, **fields)
-        ]
+        results += [ControlRun(x=job.q_hat, unit=unit, **episodes, **joined(pasts[k], fields))]
     return results

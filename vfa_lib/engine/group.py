@@ -16,6 +16,8 @@ from .machine.interrupts import Pace
 from .machine.lanes import aligned_zeros
 from .rules import Rule
 
+PROGRESS = ("t", "done", "largest_reward", "steps", "episode", "total_reward")
+
 
 class Retry(Exception):
     """The rule could not be run this way. The cause says why."""
@@ -38,6 +40,7 @@ class Group:
         k, d, most = len(times), q_hat.d, max(map(len, times))
         pairs, self.finder = tables.pairs(q_hat, spare_rows)
         first, afresh = self._lay_out(w0)
+        self.pasts: dict[int, Any] = {}
         memory = aligned_zeros((k, len(first)))
         memory[:] = first
         self.runs = np.zeros(k, RUN)
@@ -79,6 +82,28 @@ class Group:
                 raise
             raise Retry from error
 
+    def resume(self, k: int, past: Any) -> None:
+        """Put run k where an earlier one stopped."""
+        run, memory = self.runs[k : k + 1], self.agent.memory[k]
+        self.agent.snapshots[k, 0], self.pasts[k] = past.w, past
+        for name, part in self._parts(past.w, past.kept).items():
+            memory[self.places[name] :][: part.size] = part.ravel()
+        for name in PROGRESS:
+            run[name] = past.progress[name]
+        if self.way is Way.LAZY and not run["n_live"]:
+            _, live, listed = self.agent.lazy
+            run["n_live"], live[k], listed[k] = live.shape[1] - 1, np.arange(live.shape[1]), 1
+
+    def follow_on(self, k: int, state: Any) -> None:
+        """If run k's data goes on with the episode that its earlier part cut, so do its traces."""
+        past = self.pasts.get(k)
+        if (
+            past
+            and not self.rule.looks_ahead
+            and np.array_equal(past.progress.get("cut_at"), state)
+        ):
+            self.runs["begins"][k] = 0
+
     def results(self, last_states: Any) -> list[dict[str, Any]]:
         """The fields of each one's Run."""
         memory, d, found = self.agent.memory, self.q_hat.d, []
@@ -98,6 +123,7 @@ class Group:
                 {"method": self.rule.method, "w": w[k], "snapshots": snapshots}
                 | {"at": self.times[k], "diverged_at": diverged_at or None}
                 | {"kept": kept[k], "ran_on": self.way.value}
+                | {"progress": {name: self.runs[name][k].item() for name in PROGRESS}}
             )
         return found
 
@@ -132,19 +158,21 @@ class Group:
         renewed = [name for name in kept if kept[name].per_episode]
         if self.way is Way.LAZY:
             renewed.remove("E")
-        parts = {"w": w0} | {
-            name: kept[name].first(name, d) for name in kept if name not in renewed
-        }
-        lasting = len(parts)
-        parts |= {name: kept[name].first(name, d) for name in renewed}
-        for name in self.rule.matrices if self.way is Way.VECTORS else ():
-            parts[name] = outer.laid_out(parts[name], self.rule.waiting.get(name, 0))
+        order = [name for name in kept if name not in renewed] + renewed
+        parts = self._parts(w0, {name: kept[name].first(name, d) for name in order})
         sizes = [tables.room_for(part.size) if part.ndim else 8 for part in parts.values()]
         starts = np.cumsum([0, *sizes]).tolist()
         self.places, first = dict(zip(parts, starts, strict=False)), np.zeros(starts[-1])
         for part, start in zip(parts.values(), starts, strict=False):
             first[start : start + part.size] = part.ravel()
-        return first, starts[lasting]
+        return first, starts[len(parts) - len(renewed)]
+
+    def _parts(self, w: np.ndarray, kept: dict[str, Any]) -> dict[str, np.ndarray]:
+        """These arrays, as the memory holds them."""
+        parts = {"w": w} | {name: np.asarray(part) for name, part in kept.items()}
+        for name in self.rule.matrices if self.way is Way.VECTORS else ():
+            parts[name] = outer.laid_out(parts[name], self.rule.waiting.get(name, 0))
+        return parts
 
     def _lazy(self, table: Any) -> tuple[int, np.ndarray, np.ndarray]:
         lanes = tables.padded(self.q_hat.d) // 8

@@ -1,6 +1,7 @@
 """`learn`: any rule, applied to each transition of some experience."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, TypedDict
 
@@ -8,21 +9,19 @@ import numpy as np
 
 from ..approximators.action_values import ActionValues
 from ..approximators.features import as_approximator
-from ..experience.data import Data, as_rows, each_of, require_fit, require_trajectories
-from ..experience.sampling import BLOCK, NEVER, Stream
+from ..experience.data import Data, each_of, require_fit, require_trajectories
 from . import supplies
 from .agent import Agent, Call, begin, snapshot, update
 from .calls import Way
+from .feed import Feed, block_size
 from .machine.hints import seldom
 from .machine.jit import jit
-from .machine.tables import fill_rows, pairs
 from .results import Run, snapshot_times
+from .resuming import joined, pasts_of
 from .rules import Rule
 from .running import Job
 from .sweep import one_blas_thread
-from .tape import Tapes, tape_of
-
-TABLE = 250_000  # numbers in the features of a group's continuous states, so as to fit the cache
+from .tape import tape_of
 
 
 class Options(TypedDict, total=False):
@@ -32,6 +31,7 @@ class Options(TypedDict, total=False):
     snapshots: Any
     limit: float | None
     threads: int | None
+    resume: Any
 
 
 def learn(
@@ -46,6 +46,7 @@ def learn(
     threads: int | None = None,
     method: str | None = None,
     solve: Callable[..., Any] | None = None,
+    resume: Any = None,
     **keywords: Any,
 ) -> Any:
     """Call `rule` on each transition of `data`, and return the Run; or, for a list, a Run for each.
@@ -57,6 +58,7 @@ def learn(
     `x` is the approximator, and `w0` its first weights. `snapshots` is how many copies of w to
     keep on the way (100), or a list of when. A run has diverged once |v̂| passes `limit`. `method`
     names it in pictures. The runs of a list share `threads`, by default one for each core.
+    `resume` is an earlier result, or a list of them, to go on with on this further data.
 
     A rule may just add things up, as least squares does. Then `solve` is a function of what it
     keeps, matched by name, that gives w at each snapshot.
@@ -71,10 +73,16 @@ def learn(
             require_trajectories(each)
         if each.off_policy and not job.rule.needs & supplies.RATIOS:
             raise ValueError(f"data must be on-policy for {job.rule.method}, which has no rho.")
+    units = [each.unit for each in datasets]
+    pasts = [None] * len(units) if resume is None else pasts_of(resume, job.rule, x.d, units)
     times = {n: snapshot_times(snapshots, n, x.d) for n in {each.length for each in datasets}}
+    items = [
+        (each, times[each.length] + past.progress["done"] if past else times[each.length], past)
+        for each, past in zip(datasets, pasts, strict=True)
+    ]
     alone = any(each.is_plain for each in datasets)
     with one_blas_thread() if solver or job.rule.waiting else contextlib.nullcontext():
-        runs = job.run(lambda way, some: _learn(job, way, some, times, solver), datasets, alone)
+        runs = job.run(lambda way, some: _learn(job, way, some, solver), items, alone)
     return runs[0] if isinstance(data, Data) else runs
 
 
@@ -119,68 +127,28 @@ def _take_turns(call: Call, agent: Agent, tapes: Any, episodic: bool, turns: int
     return done - used_up
 
 
-def _learn(
-    job: Job, way: Way, datasets: list[Data], times: dict[int, np.ndarray], solver: Any
-) -> list[Run]:
-    x, rule, n = job.q_hat.x, job.rule, len(datasets)
-    size = BLOCK // n if x.n_states else max(1, min(BLOCK // 4, TABLE // (n * x.inputs.width)))
-    group = job.group(way, [times[data.length] for data in datasets], 2 * size * n * bool(x.n_dims))
-    runs, tapes = group.runs, Tapes(n)
+def _learn(job: Job, way: Way, some: list[Any], solver: Any) -> list[Run]:
+    datasets, times, pasts = zip(*some, strict=True)
+    x, n = job.q_hat.x, len(some)
+    group = job.group(way, list(times), 3 * n * block_size(x, n) * bool(x.n_dims), pasts)
+    runs, solved = group.runs, np.ones(n, int)
     runs["by_steps"] = [data.unit != "episodes" for data in datasets]
     runs["off_policy"] = [-data.off_policy for data in datasets]
-    runs["pauses"], solved = solver is not None, np.ones(n, int)
-    whole = [x.n_states and not isinstance(data, Stream) for data in datasets]
-    sources = {
-        k: data.blocks(NEVER if whole[k] else size, rule.looks_ahead)
-        for k, data in enumerate(datasets)
-    }
-    held: dict[int, Any] = {}  # each run's block
-
-    def load(k: int) -> None:
-        steps = held[k].steps
-        columns = {
-            "reward": steps.reward,
-            "discount": steps.discount,
-            "last": steps.last.view("u1"),
-        }
-        columns |= {"state": steps.state, "next_state": steps.next_state}
-        if x.n_dims:
-            states, rows, next_rows = as_rows(steps)
-            first = k * (group.agent.q_hat.n_states // n)
-            fill_rows(group.finder, states, first)
-            columns |= {"state": first + rows, "next_state": first + next_rows}
-        if len(steps.ratio) or "rhos" in rule.needs:
-            columns["ratio"] = steps.ratio if len(steps.ratio) else np.ones(len(steps.reward))
-        tapes.load(k, **columns, **{"G": np.empty(len(steps.reward))} if rule.G else {})
-
-    episodic = rule.follows_episodes or not runs["by_steps"].all()
-    given = tapes.tapes if way is Way.PYTHON else tapes.addresses
-    take_turns = group.attempt(_take_turns.ready, group.call, group.agent, given, episodic, 1)
-    while True:
-        for k in np.flatnonzero(runs["taken"] > solved).tolist() if solver else ():
-            group.set_weights(k, solver(group.kept(k)))
-            solved[k] += 1
-        for k in [k for k in sources if runs["i"][k] == runs["stop"][k]]:
-            if x.n_dims and rule.waiting and k in held:
-                group.kept(k)  # which settles the matrices, before these rows are used again
-            if runs["diverged_at"][k] or (block := next(sources[k], None)) is None:
-                del sources[k]
-                continue
-            held[k], runs["i"][k], runs["stop"][k], runs["end"][k] = block, 0, len(block), -1
-            runs["largest_reward"][k] = max(runs["largest_reward"][k], block.largest_reward)
-            if x.n_dims and 2 * len(block) * n > group.agent.q_hat.n_states:  # a long episode
-                q_hat, group.finder = pairs(job.q_hat, 4 * len(block) * n)
-                group.agent = group.agent._replace(q_hat=q_hat)
-                for other in held:
-                    load(other)
-            load(k)
-        if not sources:
-            break
-        group.pace.repeat(
-            lambda turns: group.attempt(take_turns, group.call, group.agent, given, episodic, turns)
-        )
-    last_states = [block.steps.state[-1] for block in held.values()]
+    runs["pauses"] = solver is not None
+    episodic = job.rule.follows_episodes or not runs["by_steps"].all()
+    with contextlib.closing(Feed(group, list(datasets))) as feed:
+        tapes = feed.tapes.tapes if way is Way.PYTHON else feed.tapes.addresses
+        take_turns = group.attempt(_take_turns.ready, group.call, group.agent, tapes, episodic, 1)
+        while feed.refill():
+            given = group.call, group.agent, tapes, episodic
+            group.pace.repeat(functools.partial(group.attempt, take_turns, *given))
+            for k in np.flatnonzero(runs["taken"] > solved) if solver else ():
+                group.set_weights(k, solver(group.kept(k)))
+                solved[k] += 1
+    found = group.results([block.steps.state[-1] for block in feed.held.values()])
+    for fields, block in zip(found, feed.held.values(), strict=True):
+        fields["progress"]["cut_at"] = block.steps.next_state[-1].copy() if block.cut else None
     return [
-        Run(x=x, unit=data.unit, **fields)
-        for data, fields in zip(datasets, group.results(last_states), strict=True)
+        Run(x=x, unit=data.unit, **joined(past, fields))
+        for data, past, fields in zip(datasets, pasts, found, strict=True)
     ]

@@ -29,6 +29,7 @@ class Run:
     unit: str
     diverged_at: int | None = None
     kept: dict[str, np.ndarray] = field(default_factory=dict, kw_only=True)
+    progress: dict[str, Any] = field(default_factory=dict, kw_only=True)  # what `resume` needs
     ran_on: str = field(default="", kw_only=True)
 
     @property

@@ -16,7 +16,7 @@ from .group import Group, Retry
 from .machine.interrupts import cancelled
 from .machine.jit import is_compiling
 from .rules import Rule
-from .sweep import cores, sweep
+from .sweep import cores, on_threads
 from .tape import COLUMNS, Tapes
 
 TURNS = 4  # runs in a group
@@ -38,9 +38,13 @@ class Job:
             threads = 1 if cancelled.get() else cores()  # a sweep has the cores busy already
         self.threads = validate.count("threads", threads, 1, 1024)
 
-    def group(self, way: Way, times: list[np.ndarray], spare_rows: int) -> Group:
+    def group(self, way: Way, times: list[np.ndarray], spare_rows: int, pasts: Any = ()) -> Group:
         """Runs that are ready for their first step."""
-        return Group(self.rule, way, self.q_hat, self.w0, self.limit, times, spare_rows)
+        group = Group(self.rule, way, self.q_hat, self.w0, self.limit, times, spare_rows)
+        for k, past in enumerate(pasts):
+            if past is not None:
+                group.resume(k, past)
+        return group
 
     def run(self, work: Callable[[Way, Any], list[Any]], items: Sequence[Any], alone: bool) -> Any:
         """A result for each item, from `work(way, some items)`. Those that are `alone` wait."""
@@ -83,14 +87,8 @@ class Job:
         groups = [items[len(items) * j // n : len(items) * (j + 1) // n] for j in range(n)]
         if threads == 1:
             return [result for group in groups for result in work(way, group)]
-        found: dict[int, list[Any]] = {}
-        sweep(
-            lambda j: found.update({j: work(way, groups[j])}),
-            j=range(n),
-            threads=threads,
-            progress=False,
-        )
-        return [result for j in range(n) for result in found[j]]
+        found = on_threads(work, [{"way": way, "some": group} for group in groups], threads)
+        return [result for results in found for result in results]
 
     def _try_shapes(self) -> None:
         """Numba lets `a += b` pass where NumPy refuses their shapes. So let NumPy see two steps."""

@@ -9,9 +9,11 @@ import math
 import os
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
+import traceback
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -40,6 +42,9 @@ def sweep(
     "seed", then the axes of what the experiment returns. Anything but numbers or equal-shaped
     arrays, such as a Run, is kept as an object. The results are the same to the bit for any
     number of `threads`, or on another `executor`.
+
+    A dict of numbers gives a last named axis, "measure". A run that fails is NaN, or None, and is
+    listed in `failures` with its settings.
     """
     if not callable(experiment):
         raise ValueError(f"experiment must be a function, got a {type(experiment).__name__}.")
@@ -52,7 +57,7 @@ def sweep(
     calls = [dict(zip(axes, each, strict=True)) for each in itertools.product(*axes.values())]
     threads = cores() if threads is None else validate.count("threads", threads, 1, 1024)
     if executor is None:
-        outputs = _on_threads(experiment, calls, threads, progress)
+        outputs = on_threads(functools.partial(_attempt, experiment), calls, threads, progress)
     else:
         futures = [executor.submit(_elsewhere, experiment, call) for call in calls]
         try:
@@ -61,12 +66,38 @@ def sweep(
             for future in futures:
                 future.cancel()
         outputs = [future.result() for future in futures]
-    return Results(_stacked(outputs, shape), axes)
+    return _gathered(outputs, calls, axes)
 
 
-def _on_threads(
-    experiment: Callable[..., Any], calls: list[dict[str, Any]], threads: int, progress: bool
+def _gathered(outputs: list[Any], calls: list[dict[str, Any]], axes: dict[str, Any]) -> Results:
+    shape, good = tuple(map(len, axes.values())), [not isinstance(o, _Failed) for o in outputs]
+    failures = [(call, o.error) for call, o, ok in zip(calls, outputs, good, strict=True) if not ok]
+    if not any(good):
+        failures[0][1].add_note(f"Every run failed. This is the first: {failures[0][0]}")
+        raise failures[0][1]
+    outputs = list(itertools.compress(outputs, good))
+    names = list(outputs[0]) if isinstance(outputs[0], Mapping) else []
+    alike = names and all(isinstance(each, Mapping) and list(each) == names for each in outputs)
+    if alike and (measures := _stacked([list(o.values()) for o in outputs])).dtype != object:
+        outputs, axes = list(measures), axes | {"measure": names}
+    values = _stacked(outputs)
+    if failures:
+        blank = None if values.dtype == object else np.nan
+        values, found = np.full((len(good), *values.shape[1:]), blank), values
+        values[good] = found
+    results = Results(values.reshape(shape + values.shape[1:]), axes, failures)
+    if failures:
+        warnings.warn(results.failure_report(), stacklevel=3)
+    return results
+
+
+def on_threads(
+    experiment: Callable[..., Any],
+    calls: list[dict[str, Any]],
+    threads: int,
+    progress: bool = False,
 ) -> list[Any]:
+    """The result of each call. The first to fail stops them all."""
     outputs: dict[int, Any] = {}
     tickets, stop = itertools.count(), cancelled.get() or threading.Event()
     failed = threading.Event()
@@ -93,7 +124,21 @@ def _on_threads(
 
 def _elsewhere(experiment: Callable[..., Any], call: dict[str, Any]) -> Any:
     with blas().limit(limits=1):
+        return _attempt(experiment, **call)
+
+
+class _Failed(NamedTuple):
+    error: Exception
+
+
+def _attempt(experiment: Callable[..., Any], /, **call: Any) -> Any:
+    try:
         return experiment(**call)
+    except concurrent.futures.CancelledError:
+        raise
+    except Exception as error:
+        traceback.clear_frames(error.__traceback__)  # or each would keep its run's memory
+        return _Failed(error)
 
 
 def _wait(futures: Sequence[Future[Any]], done: Callable[[], int], n: int, progress: bool) -> None:
@@ -118,11 +163,11 @@ def _settings(name: str, values: Any) -> Sequence[Any]:
     return listed
 
 
-def _stacked(outputs: list[Any], shape: tuple[int, ...]) -> np.ndarray:
+def _stacked(outputs: list[Any]) -> np.ndarray:
     with contextlib.suppress(ValueError):  # unequal shapes
         if (values := np.array(outputs)).dtype.kind in "biuf":
-            return values.reshape(shape + values.shape[1:])
-    return np.fromiter(outputs, object, len(outputs)).reshape(shape)
+            return values
+    return np.fromiter(outputs, object, len(outputs))
 
 
 def one_blas_thread() -> Any:

@@ -18,6 +18,7 @@ class Results(NDArrayOperatorsMixin):
 
     values: np.ndarray
     axes: dict[str, Sequence[Any]]
+    failures: Sequence[tuple[dict[str, Any], Any]] = ()  # each failed run's settings, and its error
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -51,6 +52,13 @@ class Results(NDArrayOperatorsMixin):
         panel = study(title or self._outline(), self, **options)
         return panel if ax is None else panel.draw(ax)
 
+    def failure_report(self) -> str:
+        """Which runs failed, and why."""
+        lines = [f"{len(self.failures):,} of the runs failed, and have no result:"]
+        for call, error in self.failures[:5]:
+            lines += [f"  {', '.join(f'{name}={value}' for name, value in call.items())}: {error}"]
+        return "\n".join(lines + ["  … (see failures)"] * (len(self.failures) > 5))
+
     def _position(self, name: str) -> int:
         if name not in self.axes:
             raise ValueError(f"{name} is not an axis of these results: {', '.join(self.axes)}.")
@@ -80,4 +88,5 @@ class Results(NDArrayOperatorsMixin):
     def _outline(self) -> str:
         sizes = [f"{name} ({len(values)})" for name, values in self.axes.items()]
         sizes += [f"{n} values" for n in self.shape[len(self.axes) :]]
-        return f"Results: {' × '.join(sizes) or self.values}"
+        failed = f", of which {len(self.failures):,} failed" if self.failures else ""
+        return f"Results: {' × '.join(sizes) or self.values}{failed}"

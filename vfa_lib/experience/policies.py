@@ -9,7 +9,7 @@ import numpy as np
 from .. import validate
 from ..approximators.action_values import ActionValues
 from ..approximators.greedy import Policy, epsilon_greedy
-from ..engine.machine.jit import PlainPython, compiled, is_compiled
+from ..engine.machine.jit import USERS_CODE, PlainPython, compiled, is_compiled
 from ..problems.alias import Alias, alias_table
 from ..problems.base import Problem
 from ..problems.model import asked, policy_table
@@ -81,7 +81,8 @@ class PythonPolicy(PlainPython):
         self.function, self.n_actions = function, n_actions
 
     def act(self, s: Any, rng: np.random.Generator) -> int:
-        choice = self.function(s)
+        with USERS_CODE:
+            choice = np.array(self.function(s))
         if np.ndim(choice) == 0:
             return int(validate.indices("policy(state)", choice, self.n_actions))
         p = validate.probabilities("policy(state)", choice, (self.n_actions,))
@@ -97,7 +98,7 @@ def as_actor(policy: Any, problem: Problem, name: str = "policy") -> Actor:
     if isinstance(policy, Policy):
         policy.q_hat.require_fit(problem, name)
         if not problem.n_states:
-            q_hat = policy.q_hat.at_weights(policy.w)
+            q_hat = policy.q_hat.at_weights(validate.array("w", policy.w, (policy.q_hat.d,)))
             kind = PythonGreedy if isinstance(q_hat, PlainPython) else Greedy
             return kind(q_hat, policy.epsilon, np.zeros(problem.n_actions))
     elif callable(policy):

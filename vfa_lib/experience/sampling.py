@@ -94,6 +94,10 @@ class Stream:
 
     def blocks(self, size: int, whole_episodes: bool) -> Iterator[Transitions]:
         """The data in order, about `size` steps at a time. Each block overwrites the last."""
+        with self.problem.in_use():
+            yield from self._blocks(size, whole_episodes)
+
+    def _blocks(self, size: int, whole_episodes: bool) -> Iterator[Transitions]:
         problem, rng, pace = self.problem, validate.generator(self.seed), Pace()
         dynamics, by_steps = problem.simulator(), self.unit == "steps"
         policy = self.actor()
@@ -115,8 +119,11 @@ class Stream:
                 continue
             if size == NEVER and n < len(out.reward) // 2:  # a sample must not hold on to the rest
                 out = self._moved(out, n)
+            cut = not out.last[n - 1]
             out.last[n - 1] |= finished
-            yield self._finished(Steps(*(column[:n] for column in out)), largest_reward)
+            block = self._finished(Steps(*(column[:n] for column in out)), largest_reward)
+            block.cut = cut
+            yield block
             if finished:
                 return
             steps_left, n = steps_left - n, 0

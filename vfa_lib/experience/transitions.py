@@ -74,6 +74,7 @@ class Transitions:
 
     unit = "steps"  # what a learning curve on this data counts
     is_plain = False  # whether reading it runs a user's Python, and so is no job for threads
+    cut = False  # whether the last episode ends only because the data does
     endless = False  # known to come from a task whose episodes do not end
 
     def __init__(
@@ -107,7 +108,7 @@ class Transitions:
         discount = np.full(n, discount)
         terminal = discount == 0 if discount.any() else last.copy()
         last |= terminal
-        last[-1] = True
+        self.cut, last[-1] = not last[-1], True
         action = NO_ACTIONS if action is None else validate.indices("action", action, 2**20, (n,))
         ratio = NO_RATIOS if ratio is None else validate.array("ratio", ratio, (n,))
         validate.require("ratio", ratio, ratio >= 0, "not be negative")
@@ -196,7 +197,7 @@ class Transitions:
             stop = min(start + size, len(self))
             if whole_episodes:
                 stop = self.ends[np.searchsorted(self.ends, stop)]
-            yield self.trusted(Steps(*(column[start:stop] for column in self.steps)))
+            yield self.trusted(Steps(*(column[start:stop] for column in self.steps)), cut=self.cut)
             start = stop
 
     def __len__(self) -> int:
@@ -208,9 +209,12 @@ class Transitions:
             raise ValueError("data can be cut only into a run of steps, such as data[:1000].")
         if not len(last := self.steps.last[steps].copy()):
             raise ValueError(f"data has {len(self):,} steps, and that slice holds none of them.")
-        last[-1] = True
+        cut, last[-1] = (
+            not last[-1] or (self.cut and steps.indices(len(self))[1] == len(self)),
+            True,
+        )
         part = Steps(*(column[steps] for column in self.steps))._replace(last=last)
-        return self.trusted(part, n_actions=self.n_actions)
+        return self.trusted(part, n_actions=self.n_actions, cut=cut)
 
     def __repr__(self) -> str:
         off_policy = ", off-policy" if self.off_policy else ""

@@ -1,6 +1,7 @@
 """What every problem has: dynamics to sample, a discount, and perhaps a model to solve."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from .. import validate
 from ..approximators.states import States, as_states, describe
+from ..engine.machine.jit import USERS_CODE
 from .model import MDP, Model
 
 # How a step ended. A step may also return False or True for the first two.
@@ -66,6 +68,10 @@ class Problem(States):
     def simulator(self) -> Dynamics:
         """The dynamics for one run. Those that keep an episode's state inside are copied."""
         return self.dynamics.fresh() if hasattr(self.dynamics, "fresh") else self.dynamics
+
+    def in_use(self) -> AbstractContextManager[Any]:
+        """What a run holds while it steps the problem. Plain functions get one run at a time."""
+        return USERS_CODE if getattr(self.dynamics, "shared", False) else nullcontext()
 
     def with_gamma(self, gamma: float) -> "Problem":
         """The same problem with another discount."""

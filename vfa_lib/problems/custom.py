@@ -27,10 +27,11 @@ class PythonDynamics(PlainPython):
 
     def __init__(self, inner: Any, n_states: int | None, n_dims: int) -> None:
         self.inner, self.n_states, self.n_dims = inner, n_states, n_dims
+        self.shared = isinstance(inner, Functions)  # what they close over cannot be copied
 
     def fresh(self) -> "PythonDynamics":
         """A copy for one run, since an object may keep the state of its episode inside."""
-        return self if isinstance(self.inner, Functions) else copy.deepcopy(self)
+        return self if self.shared else copy.deepcopy(self)
 
     def reset(self, rng: np.random.Generator) -> Any:
         return self._state("reset", self.inner.reset(rng))

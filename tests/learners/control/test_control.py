@@ -10,7 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import vfa_lib as vfa
+from vfa_lib.approximators.action_values import as_action_values
 from vfa_lib.engine.machine import interrupts
+from vfa_lib.learners.control.defaults import default_alpha
 
 CAR = vfa.mountain_car()
 TILES = vfa.tile_coding(CAR, tilings=8, tiles=8)
@@ -299,6 +301,17 @@ def test_an_episode_that_never_ends_is_reported_and_can_be_interrupted(monkeypat
     with pytest.raises(CancelledError):
         vfa.sarsa(CAR, TILES, **frozen)
     interrupts.cancelled.reset(token)
+
+
+def test_the_default_alpha_allows_for_the_largest_features():
+    square = vfa.box(low=[-10, -10], high=[10, 10])
+    x = vfa.features(square, lambda s: [1, s[0] - s[1]])
+    assert default_alpha(square, as_action_values(x, 1)) == pytest.approx(0.1 / 401)
+
+
+def test_sarsa_cannot_be_made_into_q_learning():
+    with pytest.raises(TypeError, match="no setting called greedy_target"):
+        vfa.sarsa(CAR, TILES, greedy_target=True)
 
 
 @pytest.mark.parametrize(

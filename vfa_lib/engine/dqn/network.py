@@ -27,7 +27,7 @@ class QNetwork:
     """
 
     def __init__(self, sizes: tuple[int, ...], one_hot: bool) -> None:
-        self.sizes, self.n_actions = sizes, sizes[-1]
+        self.sizes, self.one_hot, self.n_actions = sizes, one_hot, sizes[-1]
         self.n_states = sizes[0] if one_hot else None
         self.n_dims = 0 if one_hot else sizes[0]
         self.d = sum((inputs + 1) * units for inputs, units in pairwise(sizes))

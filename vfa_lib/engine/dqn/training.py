@@ -12,7 +12,8 @@ from ...problems.base import Problem
 from ..machine.interrupts import Pace, cancelled
 from ..machine.jit import PlainPython, is_compiling
 from ..results import MAX_SNAPSHOT_NUMBERS
-from ..sweep import cores, sweep
+from ..resuming import as_generator, as_numbers
+from ..sweep import cores, on_threads
 from .loop import Plan, new_learner, train
 from .memory import STATES, empty_memory
 from .network import Network, QNetwork
@@ -54,7 +55,7 @@ class Training:
         threads = min(validate.count("threads", threads, 1, 1024), len(seeds))
         if threads == 1 or isinstance(self.problem.dynamics, PlainPython):
             return [self._new(seed) for seed in seeds]
-        return list(sweep(self._new, seeds=seeds, threads=threads, progress=False).values)
+        return on_threads(self._new, [{"seed": seed} for seed in seeds], threads)
 
     def resume(self, run: Any, seed: Any) -> dict[str, Any]:
         """The run as it would be had it never stopped."""
@@ -75,20 +76,24 @@ class Training:
         rng = validate.generator(seed)
         w = initial_weights(self.q_hat.sizes, rng)
         kept = dict(zip(PROGRESS, (self.problem.blank_state, 0, 0.0, 0.0, 1.0), strict=True))
-        kept |= {"w_minus": w, "m": 0, "v": 0, "generator": _as_numbers(rng)}
+        kept |= {"w_minus": w, "m": 0, "v": 0, "generator": as_numbers(rng)}
         kept["memory"] = np.zeros((0, STATES + 2 * self.n_dims))
         history = dict.fromkeys(["at", "lengths", "returns", *SCORES], self.at[:0])
         snapshots = np.zeros((0, len(w)), np.float32)
         return self._go_on(history | dict(seed=seed, steps=0, w=w, snapshots=snapshots, kept=kept))
 
     def _go_on(self, past: dict[str, Any]) -> dict[str, Any]:
+        with self.problem.in_use():
+            return self._train(past)
+
+    def _train(self, past: dict[str, Any]) -> dict[str, Any]:
         plan, q_hat, kept, t = self.plan, self.q_hat, past["kept"], past["steps"]
         learner = new_learner(self.update, q_hat, past["w"], plan.batch, plan.fixed_targets)
         for name in ["m", "v"] + ["w_minus"] * plan.fixed_targets:
             getattr(learner, name)[:] = q_hat.spread(kept[name])
         memory, width = empty_memory(self.capacity, self.n_dims), STATES + 2 * self.n_dims
         memory[: min(t, self.capacity), :width] = kept["memory"]
-        dynamics, rng = self.problem.simulator(), _as_generator(kept["generator"])
+        dynamics, rng = self.problem.simulator(), as_generator(kept["generator"])
         (s, age, *rest), returns = self._progress(kept), [past["returns"]]
         ends = [past["lengths"].cumsum()]
         if age and dynamics is not self.problem.dynamics:  # it kept the episode inside, now lost
@@ -114,17 +119,21 @@ class Training:
             if t < pause or not np.isfinite(learner.net.w).all():
                 t = diverged_at = min(t + 1, pause)
                 break
-            if len(later):  # on random numbers of its own, so that the training is not disturbed
-                snapshots[k], seed = q_hat.gathered(learner.net.w), hash((past["seed"], pause))
-                scores[:, k] = progress[3], *self._evaluate(learner.net, snapshots[k], seed % 2**63)
+            if len(later):
+                snapshots[k], scores[0, k] = q_hat.gathered(learner.net.w), progress[3]
 
         kept = {name: np.array(each) for name, each in zip(PROGRESS, progress, strict=True)}
         kept |= {name: q_hat.gathered(getattr(learner, name)) for name in ("w_minus", "m", "v")}
-        kept |= {"memory": memory[:t, :width].copy(), "generator": _as_numbers(rng)}
+        kept |= {"memory": memory[:t, :width].copy(), "generator": as_numbers(rng)}
+        w = q_hat.gathered(learner.net.w)
+        # Afterwards, and on random numbers of their own, so that the training is not disturbed.
+        for k in np.flatnonzero(~np.isnan(scores[0])).tolist():
+            learner.net.w[:], seed = q_hat.spread(snapshots[k]), hash((past["seed"], int(later[k])))
+            scores[1:, k] = self._evaluate(learner.net, snapshots[k], seed % 2**63)
         recorded = zip(("at", "snapshots", *SCORES), (later, snapshots, *scores), strict=True)
         return {name: np.concatenate([past[name][earlier], new]) for name, new in recorded} | {
             "x": q_hat,
-            "w": q_hat.gathered(learner.net.w),
+            "w": w,
             "unit": "steps",
             "diverged_at": diverged_at,
             "kept": kept,
@@ -155,18 +164,3 @@ class Training:
         predicted = self.q_hat(w, data.state[starts]).max(axis=1).mean()
         achieved = (problem.gamma**age * data.reward).sum() / len(ends)
         return data.reward.sum() / len(ends), predicted, achieved
-
-
-def _as_numbers(rng: np.random.Generator) -> np.ndarray:
-    """A PCG64 generator's state, as six 64-bit numbers."""
-    state: Any = rng.bit_generator.state
-    halves = (*divmod(state["state"]["state"], 2**64), *divmod(state["state"]["inc"], 2**64))
-    return np.array([*halves, state["has_uint32"], state["uinteger"]], np.uint64)
-
-
-def _as_generator(numbers: np.ndarray) -> np.random.Generator:
-    a, b, c, d, has_uint32, uinteger = map(int, numbers)
-    rng, state = np.random.default_rng(0), {"state": a << 64 | b, "inc": c << 64 | d}
-    spare = {"has_uint32": has_uint32, "uinteger": uinteger}
-    rng.bit_generator.state = {"bit_generator": "PCG64", "state": state, **spare}
-    return rng

@@ -39,6 +39,8 @@ INLINE: Any = OPTIONS | {"forceinline": True}
 GUARDED = INLINE | {"_nrt": True, "boundscheck": True}
 USERS = "users_"  # in the name of any type that is a user's, and so must stay out of the cache
 
+# A user's Python function may keep something hidden, so no two threads are in one at a time.
+USERS_CODE = threading.RLock()
 _interpreting = ContextVar("interpreting", default=False)
 _compiling = threading.RLock()
 

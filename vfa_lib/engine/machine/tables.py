@@ -163,12 +163,11 @@ class Pairs(NamedTuple):
     d: int
     # An action leads on either to the next block of weights, or to the next row.
     block: int
-    rows_per_state: int
-    rows_per_action: int
+    per_pair: tuple[bool, ...]  # not empty if it is the row, which is thus known when compiling
 
     def locate(self, s: int, a: int) -> tuple[int, int]:
         """The pair's first weight, and its row."""
-        return a * self.block, s * self.rows_per_state + a * self.rows_per_action
+        return (0, s * self.n_actions + a) if len(self.per_pair) else (a * self.block, s)
 
     def value(self, w: Any, s: int, a: int) -> float:
         first, row = self.locate(s, a)
@@ -244,7 +243,7 @@ def pairs(q_hat: Any, spare_rows: int = 1) -> tuple[Pairs, Any]:
         finder = (PythonEncoded if plain else Encoded)(
             inputs.encoder, rows, inputs.width, table.width if isinstance(table, Binary) else ()
         )
-    steps = (0, n, 1) if q_hat.per_pair else (x.d, 1, 0)
+    steps = (0, (True,)) if q_hat.per_pair else (x.d, ())
     return Pairs(table, q_hat.n_states or spare_rows, n, q_hat.d, *steps), finder
 
 

@@ -61,6 +61,7 @@ def lstd(
     incremental: bool = False,
     snapshots: Any = 1,
     threads: int | None = None,
+    resume: Any = None,
 ) -> Any:
     """LSTD(λ): w = (A + ridge·I)⁻¹b. Data with ratios is learned from off-policy.
 
@@ -69,7 +70,7 @@ def lstd(
     along the way, or a list of when.
     """
     method = "LSTD(λ)" if (lam := validate.fraction("lam", lam)) else "LSTD"
-    given = {"method": method, "snapshots": snapshots, "threads": threads}
+    given = {"method": method, "snapshots": snapshots, "threads": threads, "resume": resume}
     return sounded(_fit(data, x, lam, ridge, incremental, given))
 
 
@@ -81,12 +82,13 @@ def lsmc(
     incremental: bool = False,
     snapshots: Any = 1,
     threads: int | None = None,
+    resume: Any = None,
 ) -> Any:
     """Least-squares Monte Carlo: w = (Σ xxᵀ + ridge·I)⁻¹ Σ xG, with the options of `lstd`.
 
     That is LSTD, once each step is a leap to the end of its episode, with reward G and discount 0.
     """
-    given = {"method": "LSMC", "snapshots": snapshots, "threads": threads}
+    given = {"method": "LSMC", "snapshots": snapshots, "threads": threads, "resume": resume}
     return sounded(_fit(for_each(data, leaps), x, 0.0, ridge, incremental, given))
 
 
@@ -116,6 +118,8 @@ def _fit(data: Any, x: Any, lam: float, ridge: Any, incremental: bool, given: An
         alarms = equations.alarms(run.w) if equations.is_solved_by(run.w) else [LOST]
         return Fit(**vars(run), system=equations, alarms=alarms)
 
+    if incremental and given["resume"] is not None:
+        raise ValueError("resume needs incremental=False, which gives the same weights.")
     if incremental:
         return for_each(data, recursive)
     runs = learn(rule, each_of(data), x, solve=solved, **sums, **given)

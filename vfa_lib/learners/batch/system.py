@@ -30,7 +30,7 @@ class System:
     ) -> None:
         if not math.isfinite(sum(map(float, (A.max(), -A.min(), squares.max(), abs(b).max())))):
             raise ValueError("The sums overflowed: x, or data's rewards or ratios, are too large.")
-        self.A, self.b, self.ridge = A, b, ridge
+        self.A, self.b, self.squares, self.ridge, self.unit = A, b, squares, ridge, unit
         self._covered = on = squares > UNDERFLOW
         self._ridge, self._unit = (ridge * on)[on], unit[on]
         # So scaled, every feature is equally large in the data, and none is mistaken for rounding.

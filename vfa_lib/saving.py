@@ -1,0 +1,177 @@
+"""Results in a file: NumPy's zip of arrays, with a JSON outline. Opening one runs no code."""
+
+import dataclasses
+import json
+import os
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .approximators.action_values import ActionValues
+from .approximators.base import Approximator
+from .approximators.bases import fourier, polynomial, rbf
+from .approximators.features import Features, as_approximator
+from .approximators.greedy import Policy
+from .approximators.network import network
+from .approximators.spiral import spiral_values
+from .approximators.states import States
+from .approximators.tiles import tile_coding
+from .engine.dqn.network import QNetwork
+from .engine.results import ControlRun, QRun, Run
+from .engine.sweep_results import Results
+from .experience.coverage import Coverage
+from .learners.batch.dqn_run import DQNRun
+from .learners.batch.fit import Fit
+from .learners.batch.lspi_fit import PolicyIteration, QFit
+from .learners.batch.system import System
+
+FORMAT = 1
+MAKERS: dict[str, Any] = {
+    f.__name__: f for f in (fourier, network, polynomial, rbf, spiral_values, tile_coding)
+}
+# Each kind of thing in a file, and the fields that it is made again from. They are the format.
+RUNS = (Run, QRun, ControlRun, DQNRun, Fit, QFit, PolicyIteration, Results)
+KINDS: dict[Any, list[str]] = {cls: [f.name for f in dataclasses.fields(cls)] for cls in RUNS} | {
+    ActionValues: ["x", "n_actions", "per_pair"],
+    QNetwork: ["sizes", "one_hot"],
+    System: ["A", "b", "squares", "ridge", "unit"],
+    Coverage: ["finite", "terminates", "counts", "reached", "rewards", "steps"],
+    Policy: ["q_hat", "w", "epsilon"],
+}
+
+
+def save(path: str | os.PathLike[str], result: Any) -> None:
+    """Write a run, a fit, a policy, a sweep's results, or a list or dict of them, to `path`.
+
+    A file that is there is replaced only once the new one is whole.
+    """
+    writer, path = _Writer(), Path(path)
+    outline = json.dumps({"format": FORMAT, "result": writer.outline(result)})
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
+    try:
+        with draft.open("wb") as file:
+            np.savez(file, outline=np.frombuffer(outline.encode(), np.uint8), **writer.arrays)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def load(path: str | os.PathLike[str], *, x: Any = None) -> Any:
+    """Read what `save` wrote. If its features were your own function, give them again as `x`."""
+    try:
+        with np.load(path, allow_pickle=False) as file:
+            arrays = dict(file)
+        outline = json.loads(arrays["outline"].tobytes())
+        version = int(outline["format"])
+    except OSError:
+        raise
+    except Exception as error:  # NumPy, zipfile and json each have errors of their own
+        raise ValueError(f"{path} is damaged, or was not written by vfa.save.") from error
+    if version > FORMAT:
+        raise ValueError(f"{path} has format {version}, which needs a later release of vfa_lib.")
+    return _Reader(arrays, x).thing(outline["result"])
+
+
+class _Writer:
+    def __init__(self) -> None:
+        self.arrays: dict[str, Any] = {}
+        self.shared: dict[int, Any] = {}  # many runs have one approximator
+
+    def outline(self, thing: Any) -> Any:
+        if isinstance(thing, np.generic):
+            thing = thing.item()
+        if thing is None or isinstance(thing, bool | int | float | str):
+            return thing
+        if isinstance(thing, np.ndarray) and thing.dtype != object:
+            self.arrays[name := f"array_{len(self.arrays)}"] = thing
+            return {"array": name}
+        if isinstance(thing, np.ndarray):
+            return {"objects": self.outline(list(thing.flat)), "shape": thing.shape}
+        if isinstance(thing, list | range):
+            return [self.outline(each) for each in thing]
+        if isinstance(thing, tuple):
+            return {"tuple": self.outline(list(thing))}
+        if isinstance(thing, Mapping):
+            return {"dict": self.outline([list(item) for item in thing.items()])}
+        if isinstance(thing, Approximator):
+            if id(thing) not in self.shared:
+                self.shared[id(thing)] = self._approximator(thing) | {"number": len(self.shared)}
+            return self.shared[id(thing)]
+        if type(thing) not in KINDS:
+            raise ValueError(f"A {type(thing).__name__} cannot be saved: only results and numbers.")
+        fields = {name: getattr(thing, name) for name in KINDS[type(thing)]}
+        if isinstance(thing, Results):  # a setting may be anything, such as a learner
+            fields["axes"] = {name: list(map(_label, each)) for name, each in thing.axes.items()}
+            fields["failures"] = [(_label(call), str(error)) for call, error in thing.failures]
+        return {"kind": type(thing).__name__, "fields": self.outline(fields)}
+
+    def _approximator(self, x: Approximator) -> dict[str, Any]:
+        if isinstance(x, Features) and x.n_states:
+            made = {"name": x.name, "d": x.d, "n_active": x.n_active, "table": x.table()}
+            return {"features": self.outline(made)}
+        if x.recipe is None:
+            return {"own": [x.d, x.n_dims]}
+        name, given, options = x.recipe
+        if not isinstance(given, States):
+            return {"made by": name, "from": self.outline(given), "options": self.outline(options)}
+        states = {key: getattr(given, key) for key in ("name", "n_states", "low", "high")}
+        return {"made by": name, "states": self.outline(states), "options": self.outline(options)}
+
+
+class _Reader:
+    def __init__(self, arrays: dict[str, np.ndarray], x: Any) -> None:
+        self.arrays, self.x = arrays, x
+        self.shared: dict[int, Any] = {}
+
+    def thing(self, outline: Any) -> Any:
+        match outline:
+            case list():
+                return [self.thing(each) for each in outline]
+            case {"array": name}:
+                return self.arrays[name]
+            case {"objects": items, "shape": shape}:
+                return np.fromiter(self.thing(items), object, len(items)).reshape(shape)
+            case {"tuple": items}:
+                return tuple(self.thing(items))
+            case {"dict": items}:
+                return dict(self.thing(items))
+            case {"number": number}:
+                if number not in self.shared:
+                    self.shared[number] = self._approximator(outline)
+                return self.shared[number]
+            case {"kind": "Coverage", "fields": fields}:
+                vars(coverage := Coverage.__new__(Coverage)).update(self.thing(fields))
+                return coverage
+            case {"kind": name, "fields": fields}:
+                return {cls.__name__: cls for cls in KINDS}[name](**self.thing(fields))
+        return outline
+
+    def _approximator(self, outline: dict[str, Any]) -> Approximator:
+        if "features" in outline:
+            return Features(**self.thing(outline["features"]))
+        if "own" in outline:
+            if self.x is None:
+                raise ValueError("The features were your own function: give them again, as x=.")
+            x = as_approximator(self.x).inputs
+            if [x.d, x.n_dims] != outline["own"]:
+                d, n_dims = outline["own"]
+                raise ValueError(f"x must be {d} features of {n_dims}-D states, got {x}.")
+            return x
+        if "states" in outline:
+            vars(given := States()).update(self.thing(outline["states"]))
+        else:
+            given = self.thing(outline["from"])
+        make = MAKERS[outline["made by"]]
+        return make(*[given] * (given is not None), **self.thing(outline["options"]))
+
+
+def _label(setting: Any) -> Any:
+    if isinstance(setting, dict):
+        return {name: _label(value) for name, value in setting.items()}
+    plain = setting is None or isinstance(setting, int | float | str | np.generic | np.ndarray)
+    if type(setting) in (tuple, list):
+        return type(setting)(map(_label, setting))
+    return setting if plain else getattr(setting, "__name__", repr(setting))
