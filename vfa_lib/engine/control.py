@@ -40,7 +40,6 @@ def control(
     rule: Callable[..., Any],
     problem: Problem,
     x: Any,
-    /,
     *,
     epsilon: Any = 0.1,
     episodes: int | None = None,

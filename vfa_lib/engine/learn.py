@@ -38,7 +38,6 @@ def learn(
     rule: Callable[..., Any],
     data: Data | Sequence[Data],
     x: Any,
-    /,
     *,
     w0: Any = None,
     snapshots: Any = None,
