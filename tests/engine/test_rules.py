@@ -216,6 +216,15 @@ def no_such_state(w, v_hat, grad, s):
     w += v_hat(s + 10**6, w) * grad(s, w)  # here
 
 
+def forgets(w, x, reward, alpha):
+    alpha *= 0.99  # here
+    w += alpha * reward * x
+
+
+def asks_for_control(w, pi_next):  # here
+    w *= pi_next[0]
+
+
 def asks_for_gamma(w, x, gamma):  # here
     w += gamma * x
 
@@ -244,6 +253,8 @@ def endless(w, x):
         (out_of_bounds, "IndexError"),
         (no_such_state, "no such state"),
         (asks_for_gamma, "nothing supplies `gamma`. γ is `discount`"),
+        (forgets, r"would not see this change to `alpha`.*vfa.number"),
+        (asks_for_control, "Only `vfa.control` has it"),
         (endless, "RecursionError"),
     ],
 )
@@ -282,6 +293,8 @@ OFF = vfa.sample(vfa.baird(), steps=5, policy=vfa.baird().target, behaviour=vfa.
         ("x must be linear", lambda: vfa.learn(my_td, DATA, vfa.network(WALK), alpha=1)),
         ("rule must be a function", lambda: vfa.learn("td", DATA, DENSE)),
         ("by name", lambda: vfa.learn(lambda *all: None, DATA, DENSE)),
+        ("with the brackets", lambda: vfa.learn(lambda h: None, DATA, DENSE, h=vfa.vector)),
+        ("an entry for each weight", lambda: vfa.learn(my_td, DATA, DENSE, alpha=[0.1, 0.2])),
         ("give n", lambda: vfa.learn(lambda rewards: None, DATA, DENSE)),
         ("h must have shape", lambda: vfa.learn(lambda h: None, DATA, DENSE, h=vfa.vector([1, 2]))),
         ("no setting called lam", lambda: vfa.learn(my_td, DATA, DENSE, alpha=1, lam=1)),

@@ -16,7 +16,7 @@ from ..approximators.action_values import ActionValues
 from ..approximators.features import as_features
 from . import supplies
 from .functions import only_added_to, rebound
-from .kept import Kept, vector
+from .kept import Kept, matrix, number, vector
 from .machine.cache import PACKAGE
 from .machine.jit import is_ours
 from .outer import waiting_columns
@@ -134,6 +134,8 @@ class Rule:
         """What it keeps; the numbers and arrays that it is given; and any other keywords."""
         for name in given.keys() & self.supplied.keys():
             raise TypeError(f"{self.method} cannot be given {name}, which each step supplies.")
+        if "n" in given.keys() - self.needs:
+            raise TypeError(f"{self.method} has no setting called n, as it asks for no rewards.")
         validate.nothing_else(self.method, {k: v for k, v in given.items() if k not in self.needs})
         defaults = {"E": vector(per_episode=True)} | {
             name: parameter.default
@@ -144,7 +146,9 @@ class Rule:
         for name in sorted(self.needs - self.supplied.keys()):
             if name not in given and name not in defaults:
                 raise self._unknown(name)
-            value = given.get(name, defaults.get(name))
+            value: Any = given.get(name, defaults.get(name))
+            if any(value is make for make in (number, vector, matrix)):
+                raise ValueError(f"{name} must be vfa.{value.__name__}(), with the brackets.")
             if isinstance(value, Kept):
                 kept[name] = value
             elif (setting := _setting(name, value)) is not None:
@@ -162,7 +166,17 @@ class Rule:
             raise ValueError("A rule takes G. Only the function given as G takes G_next.")
         if self.looks_ahead and (late := self.needs & supplies.AT_ONCE & self.supplied.keys()):
             raise ValueError(f"{self.method} waits for later steps, so it cannot have {min(late)}.")
+        for name in self.settings.keys() & {"alpha", "beta"}:
+            if isinstance(sizes := self.settings[name], np.ndarray):
+                validate.array(f"{name}, with an entry for each weight,", sizes, (q_hat.d,))
         code = self.function.__code__
+        for name, line in rebound(code, in_place_too=True).items():
+            if name in self.settings and not isinstance(self.settings[name], np.ndarray):
+                message = (
+                    f"the next step would not see this change to `{name}`. To keep it, give "
+                    f"{name}=vfa.number(start). For this step alone, use another name."
+                )
+                raise RuleError(code.co_name, code.co_filename, line, message)
         for name, line in rebound(code).items():
             if name == "w" or name in self.kept:
                 whole = "..." if name in self.kept and not self.kept[name].axes else ":"
@@ -174,13 +188,21 @@ class Rule:
 
     def _unknown(self, name: str) -> RuleError:
         known = [each for each in (*self.supplied, "E") if each != "G_next"]
-        near = difflib.get_close_matches(name, known, 1, 0.75)
-        hint = HINTS.get(name) or (f"Did you mean `{near[0]}`?" if near else "")
-        code = (self.function if name in self.parameters else self.G).__code__  # type: ignore[union-attr]
-        message = (
-            f"nothing supplies `{name}`. {hint + ' ' if hint else ''}Give it as a keyword "
-            f"({name}=0.5, vfa.number() or vfa.vector()), or use one of: {', '.join(known)}."
+        near = difflib.get_close_matches(
+            f"{name[5:]}_next" if "next_" in name else name, known, 1, 0.75
         )
+        code = (self.function if name in self.parameters else self.G).__code__  # type: ignore[union-attr]
+        only_control = "Only `vfa.control` has it." if name in supplies.CONTROL else ""
+        meant = f"Did you mean `{near[0]}`? " if near else ""
+        advice = (
+            HINTS.get(name)
+            or only_control
+            or (
+                f"{meant}Give it as a keyword: {name}=0.5 for a setting, or vfa.number() or "
+                f"vfa.vector() for something that it changes. Or use one of: {', '.join(known)}."
+            )
+        )
+        message = f"nothing supplies `{name}`. {advice}"
         return RuleError(code.co_name, code.co_filename, code.co_firstlineno, message)
 
 

@@ -44,7 +44,8 @@ def run_notebook(path: Path) -> types.ModuleType:
 
 def precompile() -> Iterator[tuple[str, list[str]]]:
     """Fill the cache, in reading order. Yield each chapter when done, and why it was not kept."""
-    chapters = sorted(course_folder("chapters").glob("*.ipynb"))
+    notebooks = sorted(course_folder("chapters").glob("*.ipynb"))
+    chapters = [path for path in notebooks if b"@lab" in path.read_bytes()]  # where waiting hurts
     if waiting := [path for path in chapters if not cache.is_done(path.read_bytes())]:
         # Leave through the pool's clean-up when told to end, so that no process is left behind.
         signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
