@@ -14,11 +14,14 @@ from IPython.utils.capture import capture_output
 from vfa_lib.teaching import check, hint
 from vfa_lib.teaching.kinds import Function
 from vfa_lib.teaching.sets import exercises
-from vfa_lib.teaching.values import agrees
 
 
 def step(w, x, v, mu, alpha):
     return w + alpha * x.T @ (mu * (v - x @ w))
+
+
+def zero():
+    return 0
 
 
 def blank(*arguments):
@@ -75,16 +78,6 @@ def test_check_answers_calmly(capsys, answer, phrase):
     assert not printed.err
 
 
-def test_the_smallest_failing_case_is_shown():
-    double = Function(
-        "double", points=1, cases=lambda rng, size: {"x": np.ones(size)}, expected=lambda x: 2 * x
-    )
-    assert double.judge(lambda x: x * (2 if len(x) < 3 else 5)).message == (
-        "The result is not right yet.\n  expected [2, 2, 2]\n  got      [5, 5, 5]\n"
-        "The smallest failing case:\n  x = [1, 1, 1]"
-    )
-
-
 def test_a_mistake_that_fits_by_chance_is_not_named():
     def odd(w, x, v, mu, alpha):
         return step(w, x, v, mu, -alpha) if len(w) == 1 else w
@@ -102,7 +95,7 @@ def test_a_sleeping_loop_is_stopped():
         while True:
             time.sleep(0.01)
 
-    assert Function("f", points=1, expected=int, seconds=0.01).judge(sleeper).status == "stopped"
+    assert Function("f", points=1, rule=zero, seconds=0.01).judge(sleeper).status == "stopped"
 
 
 def test_compilation_is_not_counted_against_a_student():
@@ -110,9 +103,7 @@ def test_compilation_is_not_counted_against_a_student():
         return numba.njit(lambda: np.zeros(3).sum())()
 
     assert (
-        Function("f", points=1, expected=int, sizes=[1], repeats=1, seconds=0.1)
-        .judge(compiles)
-        .passed
+        Function("f", points=1, rule=zero, sizes=[1], repeats=1, seconds=0.1).judge(compiles).passed
     )
 
 
@@ -167,10 +158,3 @@ anything = st.recursive(
 def test_no_constant_passes_or_raises(result):
     for name in "gd_step", "sgd_blows_up":
         assert exercises()[name].judge(lambda *a: result).status == "wrong"
-
-
-def test_several_results_and_words_compare_in_any_container():
-    assert agrees(np.array([[1, 2], [3, 4]]), (np.array([1.0, 2]), np.array([3.0, 4])), 1e-5)
-    assert agrees([" Diverges", True], ("diverges", np.True_), 1e-5)
-    assert not agrees([1, 2], (1, 2, 3), 1e-5)
-    assert not agrees(np.array(1.0), (1, 2), 1e-5)

@@ -12,7 +12,6 @@ import pytest
 from tests.teaching import answers
 from vfa_lib.teaching.generate import stale_files
 from vfa_lib.teaching.kinds import PRACTICE_SEED, ByHand, Checked, FindTheBug
-from vfa_lib.teaching.mistakes import MISTAKES
 from vfa_lib.teaching.sets import chapters, exercises
 
 ROOT = Path(__file__).parents[2]
@@ -80,15 +79,6 @@ def test_student_answers_get_their_verdicts(chapter, exercise):
             assert (verdict.status, verdict.mistake) == ("wrong", mistake), where
 
 
-@each(ByHand)
-def test_each_mistake_by_hand_gives_its_own_number(chapter, exercise):
-    assert exercise.mistakes
-    for key, rules in exercise.mistakes.items():
-        for rule in [rules] if callable(rules) else rules:
-            value = exercise._apply(rule, {})
-            assert exercise.judge(lambda value=value: value).mistake == key
-
-
 @each(FindTheBug)
 def test_the_listed_bug_is_named(chapter, exercise):
     text = "\n".join(cell.source for cell in cells("exercises", chapter))
@@ -102,7 +92,6 @@ def test_the_listed_bug_is_named(chapter, exercise):
 def test_the_definition_is_complete(chapter, exercise):
     assert exercise.hints
     assert exercise.points > 0
-    assert set(getattr(exercise, "mistakes", ())) <= set(MISTAKES)
 
 
 def test_names_are_unique():

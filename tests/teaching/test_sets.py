@@ -1,6 +1,7 @@
 """The exercise sets as a whole, and what their text claims."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,8 @@ from tests.teaching import answers
 from tests.teaching.test_exercises import cells, defined
 from vfa_lib.teaching import sets, shop
 from vfa_lib.teaching.kinds import ByHand, Experiment, FindTheBug, Function, Written
-from vfa_lib.teaching.mistakes import MISTAKES
+from vfa_lib.teaching.mistakes import SLIPS, Mistake
+from vfa_lib.teaching.model import Model, variants
 
 CLASSIC_MISTAKES = {
     "bootstrap-past-terminal",
@@ -52,11 +54,18 @@ def test_each_classic_mistake_is_made_by_some_wrong_answer():
     assert {key for listed in answers.WRONG.values() for _, key in listed} >= CLASSIC_MISTAKES
 
 
-def test_the_catalogue_and_the_sets_use_the_same_keys():
+def test_every_mistake_can_be_made_and_has_its_own_key():
     source = "".join(path.read_text("utf-8") for path in Path(sets.__file__).parent.glob("*.py"))
-    assert set(re.findall(r'"([a-z]+(?:-[a-z]+)+)"', source)) | {"changed-argument"} == set(
-        MISTAKES
-    )
+    keys = Counter(re.findall(r'"([a-z]+(?:-[a-z]+)+)"', source))
+    assert set(keys) <= set(sets.mistakes())
+    functions = [each for each in sets.exercises().values() if isinstance(each, Function)]
+    rules = [(Model(each.rule).right, each.mistakes) for each in functions]
+    for key, mistake in sets.mistakes().items():
+        assert len(re.findall(rf'Mistake\(\s*"{key}"', source)) <= 1
+        assert mistake.edits or mistake.error or mistake in SLIPS or keys[key] > 1, key
+        for edit in mistake.edits:
+            alone = [Mistake(key, "", "", edit)]
+            assert any(any(variants(r, alone)) for r, known in rules if mistake in known), edit
 
 
 @pytest.mark.parametrize("chapter", [f"{n:02}" for n in range(1, 11)])

@@ -2,8 +2,10 @@
 
 import builtins
 import ctypes
+import dis
 import gc
 import io
+import re
 import sys
 import threading
 import time
@@ -15,6 +17,8 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from types import FrameType
 from typing import Any, NoReturn
+
+import numpy as np
 
 from vfa_lib.teaching.verdict import NOT_ATTEMPTED, Verdict
 
@@ -154,9 +158,12 @@ def _module(frame: FrameType) -> str | None:
 
 
 def _explain(error: BaseException, seconds: float) -> Verdict:
-    if isinstance(error, NotImplementedError):
-        return NOT_ATTEMPTED
     where = _where(error)
+    if isinstance(error, NotImplementedError):
+        if not _follows_work(error):
+            return NOT_ATTEMPTED
+        advice = "Remove it, and end with `return` if the function gives a result."
+        return Verdict("error", f"The `raise` is still there, below your code. {advice}{where}")
     if isinstance(error, OutOfTime):
         stopped = f"Your code was stopped after {seconds:g} s of work. Is there an endless loop?"
         return Verdict("stopped", stopped + where)
@@ -170,6 +177,14 @@ def _explain(error: BaseException, seconds: float) -> Verdict:
     return Verdict("error", f"Your code raised {summary[:MOST_PRINTED]}{where}")
 
 
+def _follows_work(error: BaseException) -> bool:
+    """Whether the function that raised `error` does anything else."""
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    steps = (step.opname for step in dis.get_instructions(frame.f_code))
+    is_function = frame.f_locals is not frame.f_globals
+    return is_function and any(step.startswith(("STORE", "POP_TOP")) for step in steps)
+
+
 def _where(error: BaseException) -> str:
     """The student's own last line: the deepest in the namespace that was entered first."""
     frames = [
@@ -181,4 +196,9 @@ def _where(error: BaseException) -> str:
     if not own:
         return ""
     place = traceback.StackSummary.extract(iter(own[-1:]))[0]
-    return f"\n  at line {place.lineno}: {(place.line or place.name)[:200]}"
+    where = f"\n  at line {place.lineno}: {(place.line or place.name)[:200]}"
+    # Most errors in NumPy are about shapes.
+    frame, words = own[-1][0], dict.fromkeys(re.findall(r"\w+", place.line or ""))
+    held = {word: frame.f_locals.get(word) for word in words}
+    shapes = [f"{word} {v.shape}" for word, v in held.items() if isinstance(v, np.ndarray)]
+    return where + f"\n  with the shapes {', '.join(shapes)}" * bool(shapes)

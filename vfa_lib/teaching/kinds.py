@@ -1,20 +1,23 @@
 """The kinds of exercise, and how each judges an answer."""
 
 import inspect
+import re
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from vfa_lib.teaching.diagnosis import Case, Diagnosis
 from vfa_lib.teaching.guard import Outcome, run_guarded
-from vfa_lib.teaching.values import DIFFERENT, agrees, compare, show, show_case, was_changed
+from vfa_lib.teaching.mistakes import CHANGED, NOT_IN_PLACE, SLIPS, Mistake
+from vfa_lib.teaching.model import Model
+from vfa_lib.teaching.values import DIFFERENT, compare, show, show_case, was_changed
 from vfa_lib.teaching.verdict import NOT_ATTEMPTED, Verdict, Wrong
 
-Case = dict[str, Any]
 Rule = Callable[..., Any]
 
 # The student's cases never change, so that a message stays put while they debug.
@@ -42,15 +45,16 @@ class Checked(Exercise):
     """An answer that is a function, called on `repeats` cases of each of `sizes`, smallest first.
 
     `cases(rng, size)` gives the arguments by name, in the order of the function's signature.
-    A call may work for `seconds`. The library runs uncompiled for the judging, which is the
-    quickest way on tiny cases, unless `compiled` is set.
+    A call may work for `seconds`. It must leave its arguments alone, but for those named
+    `in_place`, which are then its result. `sets` adds the `mistakes` of the chapters so far.
     """
 
     cases: Callable[[np.random.Generator, int], Case] = lambda rng, size: {}
     sizes: Sequence[int] = (1,)
     repeats: int = 1
     seconds: float = 0.6
-    compiled: bool = False
+    in_place: Sequence[str] = ()
+    mistakes: Sequence[Mistake] = tuple(SLIPS)
 
     def judge(self, answer: Any, seed: int = PRACTICE_SEED) -> Verdict:
         """Judge `answer` on the cases that `seed` draws. Any but the practice seed is grading."""
@@ -59,14 +63,15 @@ class Checked(Exercise):
         # A compiled endless loop could not be stopped.
         answer = getattr(answer, "py_func", answer)
         seconds = self.seconds * (1 if seed == PRACTICE_SEED else GRADING_PATIENCE)
-        attempts = (_attempt(answer, case, seconds) for case in self.draw(seed))
-        printed = ""
+        attempts = (self._attempt(answer, case, seconds) for case in self.draw(seed))
+        tried: list[Attempt] = []
         for attempt in attempts:
+            tried.append(attempt)
             if attempt.outcome.failure == NOT_ATTEMPTED:
                 return NOT_ATTEMPTED
-            if fault := attempt.outcome.failure or self._fault(attempt, attempts):
-                return replace(fault, detail=attempt.with_evidence(fault.detail))
-            printed = attempt.outcome.printed or printed
+            if fault := self._fault(attempt):
+                return self._explain(fault, tried, attempts)
+        printed = next((a.outcome.printed for a in tried[::-1] if a.outcome.printed), "")
         return Verdict("passed", "Correct." + (f"\nIt printed:\n{printed}" if printed else ""))
 
     def draw(self, seed: int) -> Iterator[Case]:
@@ -74,83 +79,98 @@ class Checked(Exercise):
         rng = np.random.default_rng(seed)
         for size in self.sizes:
             for _ in range(self.repeats):
-                with self._library():
+                with _quietly():
                     case = self.cases(rng, size)
                 yield case
 
-    def _fault(self, attempt: "Attempt", later: Iterator["Attempt"]) -> Verdict | None:
+    def _attempt(self, answer: Rule, case: Case, seconds: float) -> "Attempt":
+        arguments = deepcopy(case)
+
+        def call() -> Any:
+            by_name = takes_by_name(answer, case)
+            result = answer(**arguments) if by_name else answer(*arguments.values())
+            if kept := tuple(arguments[name] for name in self.in_place):
+                return kept if len(kept) > 1 else kept[0]
+            return list(result) if isinstance(result, Iterator) else result
+
+        outcome = run_guarded(call, seconds)
+        return Attempt(case, outcome, [n for n in case if was_changed(case[n], arguments[n])])
+
+    def _fault(self, attempt: "Attempt") -> Verdict | None:
+        if failure := attempt.outcome.failure:
+            raised = failure.detail.partition("\n")[0]
+            causes = [m for m in self.mistakes if m.error and re.search(m.error, raised)]
+            return replace(failure, mistakes=causes[:1])
+        spoiled = " and ".join(name for name in attempt.changed if name not in self.in_place)
         try:
-            self._examine(attempt, later)
+            with _quietly():
+                self._examine(attempt.outcome.value, deepcopy(attempt.case))
         except Wrong as wrong:
             # A function that works in place often returns nothing: name the deeper cause.
-            if wrong.mistake or attempt.outcome.value is not None or not attempt.changed:
-                return Verdict("wrong", wrong.detail, wrong.mistake)
-        if attempt.changed:
-            return Verdict("wrong", f"Your function changed {attempt.changed}.", "changed-argument")
-        return None
+            if attempt.outcome.value is not None or not spoiled:
+                causes = [m for m in self.mistakes if m.key == wrong.mistake]
+                return Verdict("wrong", wrong.detail, causes)
+        return Verdict("wrong", f"Your function changed {spoiled}.", [CHANGED]) if spoiled else None
 
-    def _examine(self, attempt: "Attempt", later: Iterator["Attempt"]) -> None:
-        """Raise `Wrong` if the result is. The `later` attempts may be used up to tell why."""
+    def _examine(self, result: Any, case: Case) -> None:
+        """Raise `Wrong` if the result is."""
         raise NotImplementedError
 
-    def _library(self) -> AbstractContextManager[Any]:
-        from vfa_lib.engine.machine.jit import interpreted
-
-        return nullcontext() if self.compiled else interpreted()
-
-    def _apply(self, rule: Rule, case: Case) -> Any:
-        # What the library thinks of a tiny case, or of a mistake, is not the student's concern.
-        with self._library(), np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
-            return rule(**deepcopy(case))
+    def _explain(
+        self, fault: Verdict, tried: list["Attempt"], later: Iterator["Attempt"]
+    ) -> Verdict:
+        """The verdict on the `fault` of the last attempt. The `later` ones may tell more."""
+        return replace(fault, detail=tried[-1].with_evidence(fault.detail))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Function(Checked):
-    """A function to implement. `expected(**case)` asks the library for the right result.
+    """A function to implement. `rule` is the right one, in NumPy: see `Model`."""
 
-    `mistakes` maps keys of the catalogue to a rule that makes the mistake, or to a list of them.
-    One is named only if it gives the student's result on the failing case and all later ones.
-    """
-
-    expected: Rule
-    mistakes: Mapping[str, Rule | Sequence[Rule]] = field(default_factory=dict)
+    rule: Rule
     sizes: Sequence[int] = (1, 2, 3, 4, 6)
     repeats: int = 6
     tolerance: float = 1e-5
 
-    def _examine(self, attempt: "Attempt", later: Iterator["Attempt"]) -> None:
-        expected = self._apply(self.expected, attempt.case)
-        try:
-            compare(attempt.outcome.value, expected, self.tolerance)
-        except Wrong as wrong:
-            mistake = self._recognise(attempt, later)
-            preface = "" if mistake and wrong.detail == DIFFERENT else f"{wrong.detail}\n"
-            contrast = self._contrast(expected, attempt.outcome.value)
-            raise Wrong(preface + contrast, mistake) from None
+    def _examine(self, result: Any, case: Case) -> None:
+        compare(result, self.rule(*case.values()), self.tolerance)
 
-    def _contrast(self, expected: Any, result: Any) -> str:
-        return f"  expected {show(expected)}\n  got      {show(result)}"
+    def _explain(
+        self, fault: Verdict, tried: list["Attempt"], later: Iterator["Attempt"]
+    ) -> Verdict:
+        if fault.status != "wrong":
+            return super()._explain(fault, tried, later)
+        first = tried[-1]
+        for attempt in later:
+            if attempt.outcome.failure and attempt.outcome.failure.status == "stopped":
+                break
+            tried.append(attempt)
+        diagnosis = self._diagnosis([a.case for a in tried], [a.outcome.value for a in tried])
+        if not diagnosis.telling:
+            return super()._explain(fault, [first], later)
+        with _quietly():
+            mistakes, shown, whole = diagnosis.find(self.mistakes)
+        if self.in_place and any(all(n not in a.changed for a in tried) for n in self.in_place):
+            mistakes, whole = (NOT_IN_PLACE,), True
+        attempt = tried[shown]
+        seen = self._fault(attempt) or fault
+        if seen.status != "wrong":
+            return super()._explain(seen, [attempt], later)
+        lines = [] if mistakes and seen.detail == DIFFERENT else [seen.detail]
+        if mistakes and not whole:
+            lines.append("That explains this case. Other cases show a second error as well.")
+        elif not mistakes and (condition := diagnosis.condition()):
+            lines[0] += f" Among the cases tried, it fails only {condition}."
+        lines.append(f"  expected {show(diagnosis.expected[shown])}")
+        lines.append(f"  got      {show(attempt.outcome.value)}")
+        workings = {} if whole else diagnosis.model.workings(attempt.case.values())
+        mistakes += (CHANGED,) * (CHANGED in fault.mistakes)
+        return Verdict("wrong", attempt.with_evidence("\n".join(lines), workings), mistakes)
 
-    def _recognise(self, attempt: "Attempt | None", later: Iterator["Attempt"]) -> str | None:
-        suspects = [
-            (key, rule)
-            for key, rules in self.mistakes.items()
-            for rule in ([rules] if callable(rules) else rules)
-        ]
-        while suspects and attempt:
-            suspects = [(key, rule) for key, rule in suspects if self._explains(rule, attempt)]
-            attempt = next(later, None) if suspects else None
-        return suspects[0][0] if suspects else None
-
-    def _explains(self, rule: Rule, attempt: "Attempt") -> bool:
-        # A mistaken rule may break down on some case, and the student's then does too.
-        try:
-            mistaken = self._apply(rule, attempt.case)
-        except (ArithmeticError, LookupError, ValueError):
-            return attempt.outcome.failure is not None
-        if not agrees(mistaken, mistaken, self.tolerance):
-            return not agrees(attempt.outcome.value, attempt.outcome.value, self.tolerance)
-        return agrees(attempt.outcome.value, mistaken, self.tolerance)
+    def _diagnosis(self, cases: list[Case], results: list[Any]) -> Diagnosis:
+        with _quietly():
+            expected = [self.rule(*case.values()) for case in cases]
+            return Diagnosis(Model(self.rule), cases, results, expected, self.tolerance)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -164,20 +184,32 @@ class FindTheBug(Function):
 class ByHand(Function):
     """A value worked out on paper, returned by a function with no arguments.
 
-    `expected` and `mistakes` are called with the keywords `given`, so the rules of a `Function`
-    serve here too. The right value is never shown, and three decimals of it are enough.
+    `given` holds the arguments of `rule`, so the rule of a `Function` serves here too. The right
+    value is never shown, and three decimals of it are enough.
     """
 
-    given: Case = field(default_factory=dict)
+    given: Case
     sizes: Sequence[int] = (1,)
     repeats: int = 1
     tolerance: float = 1e-3
 
-    def _apply(self, rule: Rule, case: Case) -> Any:
-        return super()._apply(rule, self.given)
+    @property
+    def case(self) -> Case:
+        return {k: np.array(v) if isinstance(v, list) else v for k, v in self.given.items()}
 
-    def _contrast(self, expected: Any, result: Any) -> str:
-        return f"  got {show(result)}"
+    def _examine(self, result: Any, case: Case) -> None:
+        super()._examine(result, self.case)
+
+    def _explain(
+        self, fault: Verdict, tried: list["Attempt"], later: Iterator["Attempt"]
+    ) -> Verdict:
+        if fault.status == "wrong":
+            result = tried[-1].outcome.value
+            with _quietly():
+                mistakes = self._diagnosis([self.case], [result]).find(self.mistakes).mistakes
+            preface = "" if mistakes and fault.detail == DIFFERENT else f"{fault.detail}\n"
+            fault = Verdict("wrong", f"{preface}  got {show(result)}", mistakes)
+        return Checked._explain(self, fault, tried, later)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -186,12 +218,11 @@ class Experiment(Checked):
 
     holds: Callable[..., None]
 
-    def _examine(self, attempt: "Attempt", later: Iterator["Attempt"]) -> None:
-        result = attempt.outcome.value
+    def _examine(self, result: Any, case: Case) -> None:
         if result is None:
             raise Wrong("Your function returned None. Is a `return` missing?")
         try:
-            self._apply(lambda **case: self.holds(result, **case), attempt.case)
+            self.holds(result, **case)
         except Wrong as wrong:
             raise Wrong(f"{wrong.detail}\n  got {show(result)}", wrong.mistake) from None
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
@@ -205,26 +236,27 @@ class Attempt:
 
     case: Case
     outcome: Outcome
-    changed: str = ""
+    changed: list[str]
 
-    def with_evidence(self, detail: str) -> str:
+    def with_evidence(self, detail: str, workings: dict[str, list[str]] | None = None) -> str:
         if self.case:
-            detail += f"\nThe smallest failing case:\n{show_case(self.case)}"
+            detail += f"\nA small case that fails:\n{show_case(self.case)}"
+        if workings:
+            detail += "\nOn the way, you should find:"
+            for name, values in workings.items():
+                detail += f"\n  {name} = {', then '.join(values[:8])}" + ", …" * (len(values) > 8)
         if self.outcome.printed:
             detail += f"\nIt printed:\n{self.outcome.printed}"
         return detail
 
 
-def _attempt(answer: Rule, case: Case, seconds: float) -> Attempt:
-    arguments = deepcopy(case)
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Uncompiled is quickest on tiny cases, and warnings about them are not for the student."""
+    from vfa_lib.engine.machine.jit import interpreted
 
-    def call() -> Any:
-        result = answer(**arguments) if takes_by_name(answer, case) else answer(*arguments.values())
-        return list(result) if isinstance(result, Iterator) else result
-
-    outcome = run_guarded(call, seconds)
-    changed = [name for name in case if was_changed(case[name], arguments[name])]
-    return Attempt(case, outcome, " and ".join(changed))
+    with interpreted(), np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+        yield
 
 
 def takes_by_name(answer: Rule, case: Case) -> bool:

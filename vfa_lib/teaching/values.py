@@ -1,7 +1,7 @@
 """Comparing a student's values with the expected ones, and writing values down."""
 
 import reprlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
@@ -9,12 +9,20 @@ import numpy as np
 
 from vfa_lib.teaching.verdict import Wrong
 
-SYMBOLS = {"alpha": "α", "beta": "β", "gamma": "γ", "lam": "λ", "epsilon": "ε", "mu": "μ"}
+SYMBOLS = {
+    "alpha": "α",
+    "beta": "β",
+    "gamma": "γ",
+    "lam": "λ",
+    "epsilon": "ε",
+    "mu": "μ",
+    "rho": "ρ",
+}
 MOST_SHOWN = 12
 DIFFERENT = "The result is not right yet."
 
 
-def numbers(result: Any, shape: tuple[int, ...]) -> np.ndarray:
+def numbers(result: Any, shape: tuple[int, ...], name: str = "The result") -> np.ndarray:
     """Read `result` as finite floats of this shape, or raise `Wrong` saying why it is not."""
     if result is None:
         raise Wrong("Your function returned None. Is a `return` missing?")
@@ -25,46 +33,35 @@ def numbers(result: Any, shape: tuple[int, ...]) -> np.ndarray:
             raise TypeError
         array = (array.real if array.dtype.kind == "c" else array).astype(float)
     except (TypeError, ValueError, OverflowError):
-        raise Wrong(f"The result should be {wanted}.") from None
+        raise Wrong(f"{name} should be {wanted}.") from None
     # A number and an array of one number are the same answer.
     if array.size == 1 == np.prod(shape):
         array = array.reshape(shape)
     if array.shape != shape:
         found = f"has shape {array.shape}" if array.shape else "is one number"
-        raise Wrong(f"The result should be {wanted}, but yours {found}.")
+        raise Wrong(f"{name} should be {wanted}, but yours {found}.")
     if not np.isfinite(array).all():
-        raise Wrong("The result holds NaN or infinity. Look for a division by 0, or an overflow.")
+        raise Wrong(f"{name} holds NaN or infinity. Look for a division by 0, or an overflow.")
     return array
 
 
-def compare(result: Any, expected: Any, tolerance: float) -> None:
-    """Raise `Wrong` unless `result` is `expected`, in whatever container.
-
-    A tuple stands for several results, and a string for a word in any case.
-    """
+def compare(result: Any, expected: Any, tolerance: float, name: str = "The result") -> None:
+    """Raise `Wrong` unless `result` is `expected`, in any container. A tuple is several results."""
     if isinstance(expected, tuple) and result is not None:
-        parts = list(result) if isinstance(result, Iterable) and np.iterable(result) else []
-        if len(parts) != len(expected):
-            raise Wrong(f"Your function should return {len(expected)} things.")
-        for part, expected_part in zip(parts, expected, strict=True):
-            compare(part, expected_part, tolerance)
-    elif isinstance(expected, str) and result is not None:
-        if str(result).strip().casefold() != expected.casefold():
-            raise Wrong(DIFFERENT)
+        for place, part in enumerate(parts(result, len(expected))):
+            compare(part, expected[place], tolerance, f"Result {place + 1} of {len(expected)}")
     else:
-        actual = numbers(result, () if result is None else np.shape(expected))
+        actual = numbers(result, () if result is None else np.shape(expected), name)
         target = np.asarray(expected, float)
         if not (np.abs(actual - target) <= tolerance * np.abs(target).max(initial=1.0)).all():
-            raise Wrong(DIFFERENT)
+            raise Wrong(DIFFERENT.replace("The result", name))
 
 
-def agrees(result: Any, expected: Any, tolerance: float) -> bool:
-    """Whether `compare` finds no fault."""
-    try:
-        compare(result, expected, tolerance)
-    except Wrong:
-        return False
-    return True
+def parts(result: Any, n: int) -> list[Any]:
+    """The `n` things that were returned together."""
+    if not np.iterable(result) or len(found := list(result)) != n:
+        raise Wrong(f"Your function should return {n} things.")
+    return found
 
 
 def was_changed(before: Any, after: Any) -> bool:

@@ -14,9 +14,8 @@ from vfa_lib.teaching.grading.render import markdown
 from vfa_lib.teaching.grading.scores import Score
 from vfa_lib.teaching.grading.tables import spelled
 from vfa_lib.teaching.grading.written import NO_ANSWER, question
-from vfa_lib.teaching.mistakes import MISTAKES
 from vfa_lib.teaching.notebooks import model_answer
-from vfa_lib.teaching.sets import numbering
+from vfa_lib.teaching.sets import mistakes, numbering
 
 HEAD = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
@@ -133,9 +132,9 @@ def _summary(
     present = [score for score in scores if score.student.files]
     results = [(name, score.student.result(name)) for score in present for name in checked]
     statuses = Counter((name, result.status) for name, result in results)
-    places = Counter((result.mistake, name) for name, result in results)
-    mistakes = Counter(
-        key for s in present for key in {s.student.result(n).mistake for n in checked} if key
+    places = Counter((key, name) for name, result in results for key in result.keys)
+    made = Counter(
+        key for s in present for key in {k for n in checked for k in s.student.result(n).keys}
     )
 
     def bar(count: int) -> str:
@@ -175,11 +174,11 @@ def _summary(
         ["mistake", "students", "where"],
         [
             [
-                "{}<br><small>{}</small>".format(*map(escape, MISTAKES.get(key, (key, "")))),
+                _mistake(key),
                 bar(count),
                 "<br>".join(f"{_short(n)}: {places[key, n]}" for n in checked if places[key, n]),
             ]
-            for key, count in sorted(mistakes.items(), key=lambda item: (-item[1], item[0]))
+            for key, count in sorted(made.items(), key=lambda item: (-item[1], item[0]))
         ],
     )
     yield _table(
@@ -221,6 +220,12 @@ def _comment(score: Score, name: str) -> str:
 
 
 @cache
+def _mistake(key: str) -> str:
+    if known := mistakes().get(key):
+        return f"{escape(known.label)}<br><small>{escape(known.explanation)}</small>"
+    return escape(key)
+
+
 def _question(name: str) -> tuple[str, str]:
     title, text = question(name)
     return escape(title), markdown(text)

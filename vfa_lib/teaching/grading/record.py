@@ -19,6 +19,11 @@ class Result:
     message: str
     mistake: str | None = None
 
+    @property
+    def keys(self) -> list[str]:
+        """Of each mistake that was named."""
+        return (self.mistake or "").split()
+
 
 @dataclass
 class Work:

@@ -1,21 +1,39 @@
-"""The exercise definitions: a module chNN.py for each notebook, with a list `EXERCISES`."""
+"""The exercises: a module chNN.py for each notebook, with its `EXERCISES` and its `MISTAKES`."""
 
 import pkgutil
+from dataclasses import replace
 from functools import cache
 from importlib import import_module
+from types import ModuleType
 
-from vfa_lib.teaching.kinds import Exercise
+from vfa_lib.teaching.kinds import Checked, Exercise
+from vfa_lib.teaching.mistakes import SLIPS, Mistake
+
+
+def _modules() -> dict[str, ModuleType]:
+    names = sorted(module.name for module in pkgutil.iter_modules(__path__))
+    return {n[2:]: import_module(f"{__name__}.{n}") for n in names if n[2:].isdigit()}
 
 
 @cache
 def chapters() -> dict[str, list[Exercise]]:
     """Each chapter's exercises in the notebook's order, by its two digits."""
-    modules = sorted(module.name for module in pkgutil.iter_modules(__path__))
-    return {
-        name[2:]: import_module(f"{__name__}.{name}").EXERCISES
-        for name in modules
-        if name.startswith("ch") and name[2:].isdigit()
-    }
+    found, known = {}, SLIPS
+    for digits, module in _modules().items():
+        # A later chapter's name for an error is the more exact one, so it goes first.
+        known = module.MISTAKES + known
+        found[digits] = [
+            replace(each, mistakes=known) if isinstance(each, Checked) else each
+            for each in module.EXERCISES
+        ]
+    return found
+
+
+@cache
+def mistakes() -> dict[str, Mistake]:
+    """Every known mistake, by key."""
+    lists = [SLIPS, *(module.MISTAKES for module in _modules().values())]
+    return {mistake.key: mistake for listed in lists for mistake in listed}
 
 
 @cache

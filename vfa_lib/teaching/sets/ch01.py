@@ -7,10 +7,10 @@ from numpy import ndarray as Array
 from numpy.random import Generator
 
 import vfa_lib as vfa
-from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Function, Rule, Written
+from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Function, Written
+from vfa_lib.teaching.mistakes import Mistake
 from vfa_lib.teaching.sets import draw
-from vfa_lib.teaching.sets.read import parts
-from vfa_lib.teaching.values import numbers
+from vfa_lib.teaching.values import numbers, parts
 from vfa_lib.teaching.verdict import Wrong
 
 # Cases
@@ -41,7 +41,35 @@ def chain_case(rng: Generator, size: int) -> Case:
     return {"P": P, "start": draw.distribution(rng, states)}
 
 
-# Right answers, from the library
+# Rules
+
+
+def msve(w, X, v, mu):
+    errors = v - X @ w  # the errors
+    return mu @ errors**2
+
+
+def gd_step(w, X, v, mu, alpha):
+    errors = v - X @ w  # the errors
+    w = w + alpha * X.T @ (mu * errors)
+    return w
+
+
+def sgd_pass(w, X, values, states, alpha):
+    for s in states:
+        x, target = X[s], values[s]
+        v = w @ x
+        delta = target - v  # the error
+        w = w + alpha * delta * x  # w
+    return w
+
+
+def episodic_mu(P, start):
+    visits = np.linalg.solve(np.eye(len(P)) - P.T, start)  # the visits
+    return visits / visits.sum()
+
+
+# Designs
 
 
 def oracle(v: Array, mu: Array | None = None) -> vfa.Problem:
@@ -50,32 +78,9 @@ def oracle(v: Array, mu: Array | None = None) -> vfa.Problem:
     return vfa.finite_mdp(np.tile(mu, (len(v), 1)), v, gamma=0.0)
 
 
-def msve(w: Array, x: Array, v: Array, mu: Array) -> float:
-    return vfa.msve(oracle(v), x, w, mu=mu)
-
-
-def gd_step(w: Array, x: Array, v: Array, mu: Array, alpha: float) -> Array:
-    return vfa.gradient_descent(oracle(v), x, alpha=alpha, steps=1, mu=mu, w0=w).w
-
-
-def sgd_pass(w: Array, x: Array, v: Array, states: Array, alpha: float) -> Array:
-    # In an episode of one step that pays v(S), the return is the oracle's answer.
-    ends = np.ones(len(states), bool)
-    data = vfa.Transitions(
-        state=states, reward=v[states], discount=0.0 * states, next_state=states, last=ends
-    )
-    return vfa.gradient_mc(data, x, alpha=alpha, w0=w, limit=1e100).w
-
-
-def episodic_mu(P: Array, start: Array) -> Array:
-    n = len(P)
-    with_end = np.block([[P, 1 - P.sum(axis=1, keepdims=True)], [np.zeros(n), 1]])
-    chain = vfa.finite_mdp(with_end, np.zeros(n + 1), gamma=1.0, start=[*start, 0], terminal=[n])
-    return vfa.state_distribution(chain)[:n]
-
-
 def only_sgd_blows_up(result: Any, alpha: float) -> None:
-    x, mu = (numbers(np.ravel(part), (2,)) for part in parts(result, 2))
+    features, shares = map(np.ravel, parts(result, 2))
+    x, mu = numbers(features, (2,), "x"), numbers(shares, (2,), "μ")
     if mu.min() <= 0 or abs(mu.sum() - 1) > 1e-9:
         raise Wrong("μ must be two positive numbers that sum to 1.")
     factors = 1 - alpha * x**2  # what a visit to each state multiplies w by
@@ -87,46 +92,6 @@ def only_sgd_blows_up(result: Any, alpha: float) -> None:
         cause = "overshoot-undone" if factors.min() < -1 else "no-state-overshoots"
         raise Wrong(f"SGD does not blow up: a typical step multiplies |w| by {sgd:.3g}.", cause)
 
-
-# Mistakes
-
-
-def uniform(rule: Rule) -> Rule:
-    return lambda mu, **case: rule(mu=np.full(len(mu), 1 / len(mu)), **case)
-
-
-def unweighted(rule: Rule) -> Rule:
-    return lambda mu, **case: len(mu) * uniform(rule)(mu=mu, **case)
-
-
-def scaled_step(rule: Rule, factor: float) -> Rule:
-    return lambda w, **case: w + factor * (rule(w=w, **case) - w)
-
-
-def each_state(step: Rule) -> Rule:
-    """A pass that adds α × step(error, features) at each state."""
-
-    def rule(w: Array, x: Array, v: Array, states: Array, alpha: float) -> Array:
-        for s in states:
-            w = w + alpha * step(v[s] - x[s] @ w, x[s])
-        return w
-
-    return rule
-
-
-def visits(P: Array, start: Array) -> Array:
-    return np.linalg.solve(np.eye(len(P)) - P.T, start)
-
-
-ERROR_MISTAKES: dict[str, Rule | list[Rule]] = {
-    "uniform-weights": [uniform(msve), unweighted(msve)],
-    "root-error": lambda **case: msve(**case) ** 0.5,
-    "unsquared-error": [
-        lambda w, x, v, mu: mu @ (v - x @ w),
-        lambda w, x, v, mu: mu @ abs(v - x @ w),
-        lambda w, x, v, mu: (mu @ (v - x @ w)) ** 2,
-    ],
-}
 
 EXERCISES = [
     ByHand(
@@ -142,16 +107,14 @@ EXERCISES = [
             "v": np.array([3.0, 3.0, 3.0]),
             "mu": np.array([0.5, 0.3, 0.2]),
         },
-        expected=msve,
-        mistakes=ERROR_MISTAKES,
+        rule=msve,
     ),
     Function(
         "value_error",
         points=2,
         hints=["`v - x @ w` holds every state's error.", "Square, weight by μ, add up."],
         cases=error_case,
-        expected=msve,
-        mistakes=ERROR_MISTAKES,
+        rule=msve,
     ),
     Function(
         "gd_step",
@@ -161,17 +124,7 @@ EXERCISES = [
             "So Δw = α Σ μ(s)[v(s) − v̂(s,w)]x(s). `x.T @ …` does the sum over states.",
         ],
         cases=gd_case,
-        expected=gd_step,
-        mistakes={
-            "uniform-weights": [
-                uniform(gd_step),
-                lambda w, x, v, mu, alpha: w + alpha * x.T @ (v - x @ w),
-            ],
-            "wrong-sign": scaled_step(gd_step, -1),
-            "factor-of-two": [scaled_step(gd_step, 2), scaled_step(gd_step, 0.5)],
-            "missing-alpha": lambda alpha, **case: gd_step(alpha=1.0, **case),
-            "step-not-weights": lambda w, **case: gd_step(w=w, **case) - w,
-        },
+        rule=gd_step,
     ),
     Function(
         "sgd_pass",
@@ -181,16 +134,7 @@ EXERCISES = [
             "Work out each error with the weights that the previous update left.",
         ],
         cases=sgd_case,
-        expected=sgd_pass,
-        mistakes={
-            "wrong-sign": each_state(lambda error, x: -error * x),
-            "factor-of-two": each_state(lambda error, x: 2 * error * x),
-            "missing-gradient": each_state(lambda error, x: error),
-            "gradient-of-error": each_state(lambda error, x: -x * x),
-            "stale-weights": lambda w, x, v, states, alpha: (
-                w + alpha * (v - x @ w)[states] @ x[states]
-            ),
-        },
+        rule=sgd_pass,
     ),
     FindTheBug(
         "episodic_mu",
@@ -200,13 +144,8 @@ EXERCISES = [
             "Write that as η(s′) = start(s′) + Σ η(s)P[s, s′]. Which index of P is summed?",
         ],
         cases=chain_case,
-        expected=episodic_mu,
+        rule=episodic_mu,
         bug="transposed-p",
-        mistakes={
-            "transposed-p": lambda P, start: visits(P.T, start) / visits(P.T, start).sum(),
-            "not-normalised": visits,
-            "start-not-counted": lambda P, start: episodic_mu(P, start @ P / (start @ P).sum()),
-        },
     ),
     Experiment(
         "sgd_blows_up",
@@ -221,4 +160,209 @@ EXERCISES = [
         holds=only_sgd_blows_up,
     ),
     Written("noise_floor", points=2),
+]
+
+MISTAKES = [
+    Mistake(
+        "uniform-weights",
+        "uniform weights in place of μ",
+        "Each state counts in proportion to the time spent in it, μ(s), not equally.",
+        "mu -> np.full(len(mu), 1 / len(mu))",
+        "mu -> np.ones(len(mu))",
+    ),
+    Mistake(
+        "averaged-twice",
+        "a mean where μ already averages",
+        "μ sums to 1, so the sum of μ × something is its mean. Do not divide again.",
+        "mu -> (mu / len(mu))",
+    ),
+    Mistake(
+        "squared-weights",
+        "μ² in place of μ",
+        "Each state is weighted by μ once. A factor inside a square is squared too, and least "
+        "squares squares each row.",
+        "mu -> (mu**2)",
+    ),
+    Mistake(
+        "root-weights",
+        "√μ in place of μ",
+        "Each state is weighted by μ. √μ belongs only inside a square, or on the rows for `lstsq`.",
+        "mu -> (mu**0.5)",
+    ),
+    Mistake(
+        "root-error",
+        "the root of the error",
+        "This error is a mean of squares, with no square root.",
+        "return mu @ errors**2 -> return (mu @ errors**2) ** 0.5",
+        "return mu @ fit**2 -> return (mu @ fit**2) ** 0.5",
+        "return first, second -> return first**0.5, second**0.5",
+    ),
+    Mistake(
+        "unsquared-error",
+        "an error that is not squared",
+        "Square each state's error, then weight it by μ(s).",
+        "errors**2 -> errors",
+        "errors**2 -> abs(errors)",
+        "mu @ errors**2 -> (mu @ errors) ** 2",
+        "mu @ fit**2 -> mu @ fit",
+        "mu @ fit**2 -> mu @ abs(fit)",
+        "mu @ fit**2 -> (mu @ fit) ** 2",
+    ),
+    Mistake(
+        "squared-apart",
+        "a square that misses its bracket",
+        "Square the whole difference: `(v - v_hat) ** 2`.",
+        "errors**2 -> (v - (X @ w) ** 2)",
+        "errors**2 -> (v**2 - (X @ w) ** 2)",
+    ),
+    Mistake(
+        "stray-half",
+        "a stray ½",
+        "This error has no ½ in front.",
+        "return mu @ -> return 0.5 * mu @",
+    ),
+    Mistake(
+        "wrong-sign",
+        "a step in the wrong direction",
+        "The error is target − estimate, and the step is +α × error × gradient.",
+        "+ alpha -> - alpha",
+    ),
+    Mistake(
+        "factor-of-two",
+        "a stray factor of 2",
+        "The 2 from differentiating the square cancels the ½ in Δw = −½α∇J.",
+        "+ alpha -> + 2 * alpha",
+        "+ alpha -> + 0.5 * alpha",
+    ),
+    Mistake(
+        "missing-alpha",
+        "a missing α",
+        "The whole update is scaled by the step size α.",
+        "+ alpha -> + 1",
+    ),
+    Mistake(
+        "missing-gradient",
+        "an update without the gradient",
+        "Each weight moves in proportion to its own effect on v̂. For linear v̂ that is x(S).",
+        "alpha * delta * x -> alpha * delta",
+        "X.T @ (mu * errors) -> (mu @ errors)",
+        "in_row(w, a, x) -> in_row(w, a, 1)",
+        "w[active] += -> w +=",
+    ),
+    Mistake(
+        "step-not-weights",
+        "Δw in place of the new weights",
+        "Add the step to w, and return the sum.",
+        "return w -> return w - w0",
+        "w = w + alpha -> w = alpha",
+    ),
+    Mistake(
+        "stale-weights",
+        "errors computed from old weights",
+        "An online method measures each error with the weights that the last update left.",
+        "= w @ -> = w0 @",
+        "= w[a] @ -> = w0[a] @",
+        "= w[a] @ -> = w0[a] @ && = w[a_next] @ -> = w0[a_next] @",
+    ),
+    Mistake(
+        "averaged-updates",
+        "updates that are averaged",
+        "Here each update is applied in full. None is divided by the number of steps.",
+        "+ alpha -> + alpha / len(states)",
+        "+ alpha -> + alpha / len(steps)",
+        "+ alpha -> + alpha / len(draws)",
+    ),
+    Mistake(
+        "updated-in-the-sum",
+        "weights that change during the sum",
+        "One step of gradient descent measures every state's error with the same w, and then "
+        "moves once.",
+        "w = w + alpha * X.T @ (mu * errors) -> for x, m, y in zip(X, mu, v): w = w + alpha * m"
+        " * (y - w @ x) * x",
+    ),
+    Mistake(
+        "gradient-of-error",
+        "the gradient of the error in place of the error",
+        "The update is α[target − v̂]∇v̂. The bracket is a number, and is not differentiated.",
+        "delta * x -> -x * x",
+        "delta * x -> (discount * x_next - x) * x",
+    ),
+    Mistake(
+        "weights-as-gradient",
+        "w in place of the gradient",
+        "The gradient of xᵀw with respect to w is x.",
+        "alpha * delta * x -> alpha * delta * w",
+    ),
+    Mistake(
+        "error-without-estimate",
+        "a target in place of the error",
+        "The update is in proportion to target − estimate, so that it stops when the estimate "
+        "is right.",
+        "target - v -> target",
+    ),
+    Mistake(
+        "missing-bracket",
+        "a missing bracket around the error",
+        "α and the features multiply the whole error: `alpha * (target - estimate) * x`.",
+        "alpha * delta * x -> alpha * target - v * x",
+        "alpha * delta * x -> alpha * (target - v * x)",
+        "alpha * delta * x -> (alpha * target - v) * x",
+        "mu * errors -> mu * v - X @ w",
+    ),
+    Mistake(
+        "place-for-state",
+        "a position in the list in place of the state there",
+        "Step t visits the state that the list holds at t, and not state t.",
+        "in states: -> in range(len(states)):",
+        "values[s] -> values[next(place)] && for s -> place = iter(range(len(states)))\n    for s",
+        "X[steps[t].s] -> X[t]",
+    ),
+    Mistake(
+        "every-state-once",
+        "one update for each state",
+        "Update at the states that were visited, in their order, and as often as they were "
+        "visited.",
+        "in states: -> in range(len(X)):",
+        "in states: -> in sorted(set(states)):",
+    ),
+    Mistake(
+        "start-not-counted",
+        "visits that leave out the start",
+        "The first state of an episode is a visit too: η = start + Pᵀη.",
+        "visits / visits.sum() -> (visits - start) / (visits - start).sum()",
+    ),
+    Mistake(
+        "start-ignored",
+        "a start that is ignored",
+        "Episodes begin as `start` says, and not in all states equally.",
+        ", start) -> , np.ones(len(P)))",
+    ),
+    Mistake(
+        "not-normalised",
+        "visit counts in place of μ",
+        "μ is a distribution: divide the visits by their sum.",
+        "visits / visits.sum() -> visits",
+    ),
+    Mistake(
+        "transposed-p",
+        "a transposed P",
+        "P[s, s′] leads from s to s′. Values flow back through P, and visits forward through Pᵀ.",
+        "P.T -> P",
+        "P @ -> P.T @",
+    ),
+    Mistake(
+        "past-the-edge",
+        "a step size past the stability edge",
+        "Gradient descent settles only when α < 2 / (largest eigenvalue of Σμxxᵀ).",
+    ),
+    Mistake(
+        "no-state-overshoots",
+        "features too short to overshoot",
+        "An update makes its own state's error worse only when α‖x‖² is above 2.",
+    ),
+    Mistake(
+        "overshoot-undone",
+        "an overshoot that the other state undoes",
+        "One state's visits make |w| grow, but the other's shrink it faster.",
+    ),
 ]

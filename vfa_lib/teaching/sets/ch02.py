@@ -3,15 +3,13 @@
 from typing import Any
 
 import numpy as np
-from numpy import ndarray as Array
 from numpy.random import Generator
 
 import vfa_lib as vfa
 from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Function, Written
-from vfa_lib.teaching.sets import draw
-from vfa_lib.teaching.sets.ch01 import oracle, sgd_pass, uniform
+from vfa_lib.teaching.mistakes import Mistake
+from vfa_lib.teaching.sets import ch01, draw
 from vfa_lib.teaching.sets.read import table
-from vfa_lib.teaching.sets.slips import given
 from vfa_lib.teaching.verdict import Wrong
 
 # Cases
@@ -45,34 +43,42 @@ def toll_case(rng: Generator, size: int) -> Case:
     return {"n_states": n_states, "toll": int(rng.integers(2, n_states - 1))}
 
 
-# Right answers, from the library
+# Rules
 
 
-def update(w: Array, x: Array, target: float, alpha: float) -> Array:
-    return sgd_pass(w, x[None], np.array([target]), np.zeros(1, int), alpha)
+def neighbour(w, x, other, target, alpha):
+    delta = target - w @ x
+    w = w + alpha * delta * x
+    return other @ w
 
 
-def neighbour(w: Array, x: Array, other: Array, target: float, alpha: float) -> float:
-    return other @ update(w, x, target, alpha)
+def fourier_features(s, n_states, order):
+    u = s / (n_states - 1)  # u
+    return np.cos(np.arange(order + 1) * np.pi * u)
 
 
-def fourier_features(s: int, n_states: int, order: int) -> Array:
-    return vfa.fourier(vfa.random_walk(n_states), order=order)(s)
+def tile_update(w, active, target, alpha):
+    v = w[active].sum()  # the estimate
+    delta = target - v  # the error
+    w = w.copy()
+    w[active] += alpha * delta
+    return w
 
 
-def tile_update(w: Array, active: Array, target: float, alpha: float) -> Array:
-    return update(w, np.eye(len(w))[active].sum(axis=0), target, alpha)
+def best_weights(X, v, mu):
+    C = (X.T * mu) @ X  # Σμxxᵀ
+    b = (X.T * mu) @ v  # Σμvx
+    return np.linalg.solve(C, b)
 
 
-def best_weights(x: Array, v: Array, mu: Array) -> Array:
-    return vfa.best_fit(oracle(v), x, mu=mu)
+# Designs
 
 
 def fits_every_road(result: Any, n_states: int, toll: int) -> None:
     x, s = table(result, n_states), np.arange(n_states)
     if x.shape[1] > 3:
         raise Wrong(f"You may use 3 features, and these are {x.shape[1]}.", "too-many-features")
-    parts = {
+    roads = {
         "v(s) = 1": (np.ones(n_states), "missing-constant"),
         "v(s) = s": (1.0 * s, "features-too-coarse"),
         "a v that is 0 before the toll and 1 from it on": (
@@ -80,27 +86,9 @@ def fits_every_road(result: Any, n_states: int, toll: int) -> None:
             "features-too-smooth",
         ),
     }
-    for name, (v, mistake) in parts.items():
-        if vfa.msve(oracle(v), x, vfa.best_fit(oracle(v), x)) > 1e-9:
+    for name, (v, mistake) in roads.items():
+        if vfa.msve(ch01.oracle(v), x, vfa.best_fit(ch01.oracle(v), x)) > 1e-9:
             raise Wrong(f"No weights give {name}.", mistake)
-
-
-# Mistakes
-
-
-def one_at_a_time(w: Array, active: Array, target: float, alpha: float) -> Array:
-    for i in active:
-        w[i] += alpha * (target - w[active].sum())
-    return w
-
-
-def each_alone(w: Array, active: Array, target: float, alpha: float) -> Array:
-    w[active] += alpha * (target - w[active])
-    return w
-
-
-def cosines(order: int, angle: float) -> Array:
-    return np.cos(np.arange(order + 1) * angle)
 
 
 EXERCISES = [
@@ -118,18 +106,7 @@ EXERCISES = [
             "target": 7.0,
             "alpha": 0.25,
         },
-        expected=neighbour,
-        mistakes={
-            "no-generalisation": given(neighbour, alpha=0.0),
-            "missing-alpha": given(neighbour, alpha=1.0),
-            "factor-of-two": given(neighbour, alpha=0.5),
-            "wrong-sign": lambda w, x, other, target, alpha: (
-                other @ (2 * w - update(w, x, target, alpha))
-            ),
-            "missing-gradient": lambda w, x, other, target, alpha: (
-                other @ (w + alpha * (target - x @ w))
-            ),
-        },
+        rule=neighbour,
     ),
     Function(
         "fourier_features",
@@ -139,18 +116,7 @@ EXERCISES = [
             "`np.arange(order + 1)` holds every i at once.",
         ],
         cases=fourier_case,
-        expected=fourier_features,
-        mistakes={
-            "unscaled-state": [
-                lambda s, n_states, order: cosines(order, np.pi * s),
-                lambda s, n_states, order: fourier_features(s, n_states + 1, order),
-            ],
-            "missing-constant": lambda **case: fourier_features(**case)[1:],
-            "missing-top-order": lambda **case: fourier_features(**case)[:-1],
-            "full-period": lambda s, n_states, order: cosines(
-                order, 2 * np.pi * s / (n_states - 1)
-            ),
-        },
+        rule=fourier_features,
     ),
     Function(
         "tile_update",
@@ -160,15 +126,7 @@ EXERCISES = [
             "Find the error once. Then add α × error to each active weight, in a copy of w.",
         ],
         cases=tile_case,
-        expected=tile_update,
-        mistakes={
-            "missing-gradient": lambda w, active, target, alpha: (
-                w + alpha * (target - w[active].sum())
-            ),
-            "error-for-each-weight": [each_alone, one_at_a_time],
-            "rescaled-alpha": given(tile_update, alpha=lambda c: c["alpha"] / len(c["active"])),
-            "wrong-sign": lambda w, **case: 2 * w - tile_update(w, **case),
-        },
+        rule=tile_update,
     ),
     FindTheBug(
         "best_weights",
@@ -178,17 +136,8 @@ EXERCISES = [
             "Either scale the rows by √μ, or solve Σμxxᵀ w = Σμvx directly.",
         ],
         cases=fit_case,
-        expected=best_weights,
+        rule=best_weights,
         bug="squared-weights",
-        mistakes={
-            "squared-weights": given(best_weights, mu=lambda c: c["mu"] ** 2 / (c["mu"] @ c["mu"])),
-            "uniform-weights": uniform(best_weights),
-            "features-fitted-apart": lambda x, v, mu: (mu * v) @ x / (mu @ x**2),
-            "one-sided-weights": [
-                lambda x, v, mu: uniform(best_weights)(x=x, v=mu * v, mu=mu),
-                lambda x, v, mu: np.linalg.solve((x.T * mu) @ x, v @ x),
-            ],
-        },
     ),
     Experiment(
         "toll_road_features",
@@ -203,4 +152,135 @@ EXERCISES = [
         holds=fits_every_road,
     ),
     Written("wide_or_narrow", points=2),
+]
+
+MISTAKES = [
+    Mistake(
+        "no-generalisation",
+        "a table's way of thinking",
+        "An update changes weights, and so changes every state whose features use them.",
+        "other @ w -> other @ w0",
+    ),
+    Mistake(
+        "unscaled-state",
+        "a state that is not scaled to [0, 1]",
+        "The first state is u = 0 and the last is u = 1, so u = s / (n_states − 1).",
+        "s / (n_states - 1) -> s",
+        "s / (n_states - 1) -> s / n_states",
+        "s / (n_states - 1) -> (s + 1) / n_states",
+        "s / (n_states - 1) -> (s - 1) / (n_states - 1)",
+        "s / (n_states - 1) -> 2 * s / (n_states - 1) - 1",
+    ),
+    Mistake(
+        "bracket-in-scaling",
+        "a missing bracket around n_states − 1",
+        "`s / n_states - 1` divides first, and then subtracts.",
+        "(n_states - 1) -> n_states - 1",
+    ),
+    Mistake(
+        "missing-constant",
+        "a missing constant feature",
+        "Without a feature that is the same everywhere, v̂ cannot move up or down as a whole.",
+        "np.arange(order + 1) -> np.arange(1, order + 1)",
+        "np.arange(order + 1) -> np.arange(1, order + 2)",
+    ),
+    Mistake(
+        "missing-top-order",
+        "a basis that stops one short",
+        "Order n has n + 1 features: i runs from 0 to n, both included.",
+        "order + 1 -> order",
+    ),
+    Mistake(
+        "full-period",
+        "2π in place of π",
+        "Over a full period both ends of the range look alike. Half a period lets them differ.",
+        "np.pi -> 2 * np.pi",
+    ),
+    Mistake(
+        "missing-pi",
+        "a missing π",
+        "Feature i is cos(iπu), with the angle in radians.",
+        "np.pi -> 1",
+        "np.pi -> 180",
+    ),
+    Mistake(
+        "sines",
+        "sines in place of cosines",
+        "Every sine is 0 at u = 0, so sines could not give the first state a value.",
+        "np.cos -> np.sin",
+    ),
+    Mistake(
+        "error-for-each-weight",
+        "a separate error for each weight",
+        "A state has one estimate and so one error. Find it first, and let all its weights "
+        "share it.",
+        "w[active].sum() -> w[active]",
+        "w[active] += alpha * delta -> for i in active: w[i] += alpha * (target - w[active].sum())",
+    ),
+    Mistake(
+        "estimate-not-the-sum",
+        "an estimate that is not the sum of the active weights",
+        "With features of 0 and 1, xᵀw adds up the active weights, and no others.",
+        "active].sum() -> active].mean()",
+        "w[active].sum() -> w.sum()",
+        "w[active].sum() -> w[active[0]]",
+        "w[active].sum() -> w[active[-1]]",
+    ),
+    Mistake(
+        "indices-as-features",
+        "indices used as features",
+        "`active` says which features are on. Each of those has the value 1.",
+        "w[active].sum() -> w[active] @ active && alpha * delta -> alpha * delta * active",
+        "+= alpha * delta -> += alpha * delta * active",
+    ),
+    Mistake(
+        "rescaled-alpha",
+        "α divided by the number of tilings",
+        "That is a good way to choose α, but it is the caller's job. The update uses α as given.",
+        "+= alpha -> += alpha / len(active)",
+    ),
+    Mistake(
+        "step-replaces-weights",
+        "a step that replaces the weights",
+        "Add the step to the weights, with `+=`.",
+        "w[active] += -> w[active] =",
+        "w = w + alpha * delta * in_row -> w = w - in_row(w, a, w[a]) + alpha * delta * in_row",
+    ),
+    Mistake(
+        "one-sided-weights",
+        "μ on one side of the equations only",
+        "The best fit solves Σμxxᵀ w = Σμvx, with the same weighting on both sides.",
+        "(X.T * mu) @ X -> X.T @ X",
+        "(X.T * mu) @ v -> X.T @ v",
+    ),
+    Mistake(
+        "features-fitted-apart",
+        "each feature fitted alone",
+        "Features overlap, so each weight's best value depends on the others: solve for all at "
+        "once.",
+        "np.linalg.solve(C, b) -> b / np.diag(C)",
+    ),
+    Mistake(
+        "not-solved",
+        "a division or a product in place of a solution",
+        "Aw = b is solved by `np.linalg.solve(A, b)`. `b / A` and `A ** -1` work entry by entry.",
+        "np.linalg.solve( -> (lambda A, b: b / A)(",
+        "np.linalg.solve( -> (lambda A, b: A**-1 @ b)(",
+        "np.linalg.solve( -> np.dot(",
+    ),
+    Mistake(
+        "too-many-features",
+        "more features than the job needs",
+        "Every weight has to be learned from data. Knowing the shape of v lets a few do the work.",
+    ),
+    Mistake(
+        "features-too-coarse",
+        "features that cannot follow a slope",
+        "States with the same features get the same value, whatever the weights are.",
+    ),
+    Mistake(
+        "features-too-smooth",
+        "features with no jump where v has one",
+        "Smooth features blur a jump. Give it a feature that switches on at that very state.",
+    ),
 ]

@@ -6,23 +6,24 @@ import numpy as np
 from numpy import ndarray as Array
 from numpy.random import Generator
 
-import vfa_lib as vfa
-from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Function, Rule, Written
-from vfa_lib.teaching.sets import draw
-from vfa_lib.teaching.sets.ch03 import error, pass_case, returns
-from vfa_lib.teaching.sets.read import indices, parts
-from vfa_lib.teaching.sets.slips import Mistakes, given, wrong_endings
-from vfa_lib.teaching.sets.steps import Step, in_a_row, learned
-from vfa_lib.teaching.values import numbers
+from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Function, Written
+from vfa_lib.teaching.mistakes import Mistake
+from vfa_lib.teaching.sets import ch03, draw
+from vfa_lib.teaching.sets.read import indices
+from vfa_lib.teaching.sets.steps import (
+    Step,
+    in_a_row,
+)
+from vfa_lib.teaching.values import numbers, parts
 from vfa_lib.teaching.verdict import Wrong
 
 # Cases
 
 
 def lambda_case(rng: Generator, size: int, ends: float = 0.4) -> Case:
-    case = pass_case(rng, size, ends)
+    case = ch03.pass_case(rng, size, ends)
     alpha = case.pop("alpha")
-    return case | {"lam": draw.fraction(rng), "alpha": alpha}
+    return case | {"lam": float(rng.choice([0.3, 0.4, 0.6, 0.7, 0.8])), "alpha": alpha}
 
 
 def n_step_case(rng: Generator, size: int) -> Case:
@@ -30,45 +31,102 @@ def n_step_case(rng: Generator, size: int) -> Case:
         "rewards": draw.integers(rng, size),
         "next_values": draw.integers(rng, size, most=9),
         "n": int(rng.integers(1, size + 1)),
-        "gamma": draw.fraction(rng),
+        "gamma": draw.discount(rng),
     }
 
 
-# Right answers, from the library
+# Rules
 
 
-def library(learner: Any, **fixed: Any) -> Rule:
-    return lambda **case: learned(learner, **case, **fixed)
+def final_trace(X, gamma, lam):
+    E = 0
+    for x in X:
+        E = gamma * lam * E + x
+    return E
 
 
-forward_view = library(vfa.offline_lambda_return, summed=True)
-td_lambda_pass = library(vfa.td_lambda)
-true_online_pass = library(vfa.true_online_td)
+def n_step_returns(rewards, next_values, n, gamma):
+    T, G = len(rewards), np.zeros(len(rewards))
+    for t in range(T):
+        ahead = rewards[t : t + n]
+        G[t] = ahead @ gamma ** np.arange(len(ahead))
+        if t + n < T:
+            G[t] += gamma**n * next_values[t + n - 1]
+    return G
 
 
-def final_trace(x: Array, gamma: float, lam: float) -> Array:
-    # From w = 0 with α = 1, one reward of 1 at the very end leaves w = E.
-    steps, w = in_a_row(np.eye(len(x))[-1]), np.zeros(x.shape[1])
-    return td_lambda_pass(w=w, x=np.r_[x, x[:1]], steps=steps, gamma=gamma, lam=lam, alpha=1.0)
+def forward_view(w, X, steps, gamma, lam, alpha):
+    T, V = len(steps), X @ w
+    G = np.full(T + 1, V[steps[-1].s_next])
+    for t in reversed(range(T)):
+        s, reward, s_next, terminal, last = steps[t]
+        discount = 0 if terminal else gamma
+        G[t] = reward + discount * ((1 - lam) * V[s_next] + lam * G[t + 1])
+    G = G[:T]  # the λ-returns
+    for t in range(T):
+        s, reward, s_next, terminal, last = steps[t]
+        x, x_next, target = X[s], X[s_next], G[t]
+        v = V[s]
+        delta = target - v  # G − v̂
+        w = w + alpha * delta * x
+    return w
 
 
-def n_step_returns(
-    rewards: Array, next_values: Array, n: int, gamma: float, terminal: bool = True
-) -> Array:
-    # With α = 1, a table's entries become their targets.
-    w, steps = np.r_[0, next_values], in_a_row(rewards, terminal)
-    return learned(vfa.n_step_td, w, np.eye(len(w)), steps, gamma, alpha=1.0, n=n)[:-1]
+def td_lambda_pass(w, X, steps, gamma, lam, alpha):
+    E = 0 * w
+    for s, reward, s_next, terminal, last in steps:
+        x, x_next = X[s], X[s_next]
+        discount = 0 if terminal else gamma
+        v = w @ x
+        v_next = w @ x_next
+        target = reward + discount * v_next
+        delta = target - v  # δ
+        E = gamma * lam * E + x  # E
+        w = w + alpha * delta * E  # w
+        E = 0 * E if last else E
+    return w
+
+
+def true_online_pass(w, X, steps, gamma, lam, alpha):
+    E, v_old = 0 * w, 0
+    for s, reward, s_next, terminal, last in steps:
+        x, x_next = X[s], X[s_next]
+        discount = 0 if terminal else gamma
+        v = w @ x
+        v_next = w @ x_next
+        target = reward + discount * v_next
+        delta = target - v  # δ
+        m = v - v_old
+        E = gamma * lam * E + x * (1 - alpha * gamma * lam * (E @ x))  # E
+        w = w + alpha * (delta + m) * E - alpha * m * x  # w
+        v_old = v_next
+        E = 0 * E if last else E
+    return w
+
+
+def future(X: Array, later: list[Step], decay: float) -> Array:
+    """A mistaken trace, of the states still to come. It takes the first of them off the list."""
+    length = [step.last for step in later].index(True) + 1
+    E = decay ** np.arange(length) @ X[[step.s for step in later[:length]]]
+    del later[0]
+    return E
+
+
+# Designs
 
 
 def views_part(result: Any) -> None:
     visited, paid, step_size = parts(result, 3)
     states = indices(visited, "states", 3, most=10)
-    rewards, alpha = numbers(paid, states.shape), float(numbers(step_size, ()))
+    rewards, alpha = (
+        numbers(paid, states.shape, "The list of rewards"),
+        float(numbers(step_size, (), "α")),
+    )
     if not (0 < alpha <= 1 and abs(rewards).max() <= 1):
         raise Wrong("Keep α above 0 and at most 1, and the rewards between −1 and 1.")
     steps = in_a_row(rewards, states=states)
-    case = {"w": np.zeros(3), "x": np.eye(3), "steps": steps, "gamma": 1.0, "lam": 0.5}
-    gap = abs(forward_view(**case, alpha=alpha) - td_lambda_pass(**case, alpha=alpha)).max()
+    case = np.zeros(3), np.eye(3), steps, 1.0, 0.5, alpha
+    gap = abs(forward_view(*case) - td_lambda_pass(*case)).max()
     if gap >= 0.1:
         return
     if len(set(states)) == len(states):
@@ -77,91 +135,6 @@ def views_part(result: Any) -> None:
         cause = "nothing-learned-yet" if gap < 1e-12 else "step-too-small" if alpha < 0.3 else None
     raise Wrong(f"The two views differ by at most {gap:.3g}.", cause)
 
-
-# Mistakes
-
-
-def forward_with(step: Rule) -> Rule:
-    """The forward view, adding up α × step(G, w, x, x′)."""
-
-    def rule(w: Array, x: Array, steps: list[Step], alpha: float, **settings: float) -> Array:
-        here, there = x[[s.s for s in steps]], x[[s.s_next for s in steps]]
-        row, v = in_a_row([s.reward for s in steps], steps[-1].terminal), np.r_[0, there @ w]
-        G = forward_view(w=v, x=np.eye(len(v)), steps=row, alpha=1.0, **settings)
-        return w + alpha * sum(step(G[t], w, here[t], there[t]) for t in range(len(steps)))
-
-    return rule
-
-
-def backward_with(
-    decay: Rule = lambda gamma, lam: gamma * lam,
-    resets: Rule = lambda step: step.last,
-    marks: Rule = lambda step: step.s,
-    late: bool = False,
-    dutch: bool = False,
-    corrected: bool = False,
-) -> Rule:
-    """The backward view, with any part of its trace replaced."""
-
-    def rule(
-        w: Array, x: Array, steps: list[Step], gamma: float, lam: float, alpha: float
-    ) -> Array:
-        E, value_old = 0 * w, 0.0
-        for step in steps:
-            here, there, before = x[marks(step)], x[step.s_next], E
-            delta = error(w, x[step.s], step.reward, there, step.terminal, gamma)
-            moved, value_old = corrected * (here @ w - value_old), there @ w
-            E = decay(gamma, lam) * E
-            E = E + (1 - dutch * alpha * E @ here) * here
-            w = w + alpha * (delta + moved) * (before if late else E) - alpha * moved * here
-            if resets(step):
-                E, value_old = 0 * w, 0.0
-        return w
-
-    return rule
-
-
-def trace_mistakes(**kind: Any) -> Mistakes:
-    return {
-        "trace-not-reset": [
-            backward_with(resets=lambda step: False, **kind),
-            backward_with(resets=lambda step: step.terminal, **kind),
-        ],
-        "trace-not-decayed": [
-            backward_with(decay=lambda gamma, lam: 1, **kind),
-            backward_with(decay=lambda gamma, lam: gamma, **kind),
-        ],
-        "trace-without-gamma": backward_with(decay=lambda gamma, lam: lam, **kind),
-    }
-
-
-def from_the_future(
-    w: Array, x: Array, steps: list[Step], gamma: float, lam: float, alpha: float
-) -> Array:
-    traces = [0 * w]
-    for step in steps[::-1]:
-        traces.append((not step.last) * gamma * lam * traces[-1] + x[step.s])
-    for (s, reward, s_next, terminal, _), E in zip(steps, traces[:0:-1], strict=True):
-        w = w + alpha * error(w, x[s], reward, x[s_next], terminal, gamma) * E
-    return w
-
-
-def tail_scaled(factor: Rule) -> Rule:
-    """n-step returns whose v̂ is multiplied by factor(γ, n), on top of the right γⁿ."""
-    return given(
-        n_step_returns, next_values=lambda c: c["next_values"] * factor(c["gamma"], c["n"])
-    )
-
-
-BACKWARD_MISTAKES: Mistakes = {
-    **trace_mistakes(),
-    **wrong_endings(td_lambda_pass),
-    "trace-from-the-future": from_the_future,
-    "trace-updated-late": backward_with(late=True),
-    "gradient-at-next-state": backward_with(marks=lambda step: step.s_next),
-    "trace-unused": given(td_lambda_pass, lam=0.0),
-    "stale-weights": library(vfa.td_lambda, summed=True),
-}
 
 EXERCISES = [
     ByHand(
@@ -172,13 +145,7 @@ EXERCISES = [
             "After two steps the trace is (0.4, 1).",
         ],
         given={"x": np.array([[1.0, 0.0], [0.0, 1.0], [1.0, 1.0]]), "gamma": 0.8, "lam": 0.5},
-        expected=final_trace,
-        mistakes={
-            "trace-not-decayed": [given(final_trace, gamma=1, lam=1), given(final_trace, lam=1)],
-            "trace-without-gamma": given(final_trace, gamma=1.0),
-            "trace-from-the-future": given(final_trace, x=lambda case: case["x"][::-1]),
-            "trace-unused": given(final_trace, lam=0.0),
-        },
+        rule=final_trace,
     ),
     FindTheBug(
         "n_step_returns",
@@ -188,21 +155,8 @@ EXERCISES = [
             "The last reward is discounted by γⁿ⁻¹, and v̂ comes one step after it.",
         ],
         cases=n_step_case,
-        expected=n_step_returns,
+        rule=n_step_returns,
         bug="tail-discount",
-        mistakes={
-            "tail-discount": [
-                tail_scaled(lambda gamma, n: gamma ** (1 - n)),
-                tail_scaled(lambda gamma, n: 1 / gamma),
-                tail_scaled(lambda gamma, n: gamma**-n),
-            ],
-            "bootstrap-past-terminal": given(n_step_returns, terminal=False),
-            "missing-tail": [
-                tail_scaled(lambda gamma, n: 0),
-                lambda rewards, next_values, n, gamma: returns(rewards, gamma),
-            ],
-            "missing-gamma": given(n_step_returns, gamma=1.0),
-        },
     ),
     Function(
         "forward_view",
@@ -213,21 +167,7 @@ EXERCISES = [
             "Add the updates up in an array of their own, so that w stays still until the end.",
         ],
         cases=lambda rng, size: lambda_case(rng, size, ends=0),
-        expected=forward_view,
-        mistakes={
-            **wrong_endings(forward_view),
-            "online-equals-offline": [
-                library(vfa.offline_lambda_return),
-                td_lambda_pass,
-                true_online_pass,
-            ],
-            "swapped-lambda": given(forward_view, lam=lambda case: 1 - case["lam"]),
-            "gradient-at-next-state": forward_with(lambda G, w, x, x_next: (G - x @ w) * x_next),
-            "value-at-next-state": [
-                forward_with(lambda G, w, x, x_next: (G - x_next @ w) * x_next),
-                forward_with(lambda G, w, x, x_next: (G - x_next @ w) * x),
-            ],
-        },
+        rule=forward_view,
     ),
     Function(
         "td_lambda_pass",
@@ -237,8 +177,7 @@ EXERCISES = [
             "`terminal` decides the target. `last` decides whether the trace lives on.",
         ],
         cases=lambda_case,
-        expected=td_lambda_pass,
-        mistakes=BACKWARD_MISTAKES,
+        rule=td_lambda_pass,
     ),
     Function(
         "true_online_pass",
@@ -249,13 +188,7 @@ EXERCISES = [
             "Keep that v̂(S′) in a variable. At the next step, m is the new v̂(S) less it.",
         ],
         cases=lambda_case,
-        expected=true_online_pass,
-        mistakes={
-            **trace_mistakes(dutch=True, corrected=True),
-            **wrong_endings(true_online_pass),
-            "missing-online-correction": backward_with(dutch=True),
-            "accumulating-not-dutch": [backward_with(corrected=True), td_lambda_pass],
-        },
+        rule=true_online_pass,
     ),
     Experiment(
         "views_apart",
@@ -267,4 +200,220 @@ EXERCISES = [
         holds=views_part,
     ),
     Written("choosing_lambda", points=2),
+]
+
+MISTAKES = [
+    Mistake(
+        "no-bootstrap-at-time-limit",
+        "not bootstrapping at a time limit",
+        "A time limit stops the recording, not the task, so the target still includes γv̂(S′).",
+        "if terminal else -> if last else",
+        "V[steps[-1].s_next] -> 0.0",
+    ),
+    Mistake(
+        "tail-discount",
+        "the wrong discount on v̂",
+        "After n rewards the estimate is n steps away, so it is discounted by γⁿ.",
+        "gamma**n -> gamma",
+        "gamma**n -> gamma ** (n - 1)",
+        "gamma**n -> gamma ** (n + 1)",
+        "gamma**n -> gamma ** (t + n)",
+        "gamma**n -> 1",
+    ),
+    Mistake(
+        "missing-tail",
+        "a return that never bootstraps",
+        "An n-step return is n rewards, and then γⁿv̂ in place of all the rest.",
+        "gamma**n -> 0",
+        "t : t + n -> t : && gamma**n -> 0",
+        "t + n < T -> t + n < T - 1",
+    ),
+    Mistake(
+        "tail-at-wrong-state",
+        "an estimate from the wrong step",
+        "The last of the n rewards is step t + n − 1's, and the estimate is of the state that "
+        "it leads to.",
+        "[t + n - 1] -> [t + n]",
+        "[t + n - 1] -> [t]",
+        "[t + n - 1] -> [n - 1]",
+    ),
+    Mistake(
+        "wrong-powers",
+        "the wrong powers of γ on the rewards",
+        "The first reward is not discounted, the second by γ, and the third by γ².",
+        "np.arange(len(ahead)) -> np.arange(1, len(ahead) + 1)",
+        "np.arange(len(ahead)) -> np.arange(t, t + len(ahead))",
+    ),
+    Mistake(
+        "swapped-lambda",
+        "λ and 1 − λ swapped",
+        "λ is the share that looks further ahead: λ = 0 is TD(0), and λ = 1 is Monte Carlo.",
+        "(1 - lam) * -> lam * && + lam * G -> + (1 - lam) * G",
+        "gamma * lam -> gamma * (1 - lam)",
+    ),
+    Mistake(
+        "unbalanced-mix",
+        "shares that do not add up to 1",
+        "The λ-return takes 1 − λ of the next estimate, and λ of the next λ-return. γ "
+        "multiplies both.",
+        "(1 - lam) * V -> V",
+        "(1 - lam) * V -> 1 - lam * V",
+        "(1 - lam) * V[s_next] -> 0.0",
+        "lam * G[t + 1] -> G[t + 1]",
+        "lam * G[t + 1] -> 0",
+    ),
+    Mistake(
+        "discount-on-one-share",
+        "γ on only one of the two shares",
+        "γ multiplies the whole bracket: both the next estimate and the next λ-return.",
+        "lam * G[t + 1] -> lam * G[t + 1] / gamma",
+        "* V[s_next] + -> * V[s_next] / gamma +",
+    ),
+    Mistake(
+        "online-equals-offline",
+        "online updates where the views need offline ones",
+        "The forward and backward views agree only with updates summed offline, or with true "
+        "online traces.",
+        "v = V[s] -> v = w @ x",
+        "G[t + 1]) -> G[t + 1]); w = w + alpha * (G[t] - V[s]) * X[s]; V = X @ w && in "
+        "range(T): -> in ():",
+    ),
+    Mistake(
+        "trace-not-reset",
+        "a trace that is not reset",
+        "A new episode owes nothing to the last one's states: set E to 0 whenever an episode ends.",
+        "0 * E if last else E -> E",
+        "0 * E if last -> 0 * E if terminal",
+    ),
+    Mistake(
+        "trace-reset-early",
+        "a trace that is cleared before its last use",
+        "The last step's δ belongs to the whole episode. Clear E after that update, and not "
+        "before.",
+        "E = gamma * lam * E + -> E = (not last) * gamma * lam * E + && 0 * E if last else E -> E",
+        "E = gamma * lam * E + -> E = (not last) * gamma * lam * E +",
+        "delta * E -> delta * E * (not last)",
+    ),
+    Mistake(
+        "trace-decayed-by-this-step",
+        "a trace that decays by this step's discount",
+        "A terminal step has no next value, but its δ still goes to the earlier states. Decay E"
+        " by γλ.",
+        "gamma * lam -> discount * lam",
+    ),
+    Mistake(
+        "trace-not-decayed",
+        "a trace that does not decay",
+        "Credit fades by γλ at every step: E ← γλE + x(S).",
+        "gamma * lam -> 1",
+    ),
+    Mistake(
+        "trace-without-gamma",
+        "a trace that decays by λ alone",
+        "A reward one step further off is worth γ less, so the trace decays by γλ.",
+        "gamma * lam -> lam",
+    ),
+    Mistake(
+        "trace-without-lambda",
+        "a trace that decays by γ alone",
+        "Credit fades by γλ at every step. With γ alone, this is λ = 1.",
+        "gamma * lam -> gamma",
+    ),
+    Mistake(
+        "trace-from-the-future",
+        "a trace built from later steps",
+        "The trace remembers the past: E_t = γλE_{t−1} + x(S_t), not γλE_{t+1} + x(S_t).",
+        "for x in X: -> for x in X[::-1]:",
+        "E = 0 * w -> E, later = 0 * w, list(steps) && delta * E -> delta * future(X, later, "
+        "gamma * lam)",
+    ),
+    Mistake(
+        "trace-updated-late",
+        "a trace updated after it is used",
+        "The state that was just left deserves the most credit: add x(S) to E before updating w.",
+        "E = gamma * lam * E + -> old, E = E, gamma * lam * E + && delta * E -> delta * old",
+        "E = gamma * lam * E + -> old, E = E, gamma * lam * E + && m) * E -> m) * old",
+        "E = gamma * lam * E + -> old, E = E, gamma * lam * E + && (E, u) -> (old, u) && reward"
+        " * E -> reward * old",
+    ),
+    Mistake(
+        "new-features-decayed",
+        "new features that are decayed too",
+        "Decay the old trace first, and then add all of x(S): E ← γλE + x(S).",
+        "lam * E + x -> lam * E + gamma * lam * x",
+        "lam * E + in_row -> lam * E + gamma * lam * in_row",
+    ),
+    Mistake(
+        "trace-unused",
+        "the latest features in place of the trace",
+        "The trace also holds what is left of earlier states' features, so that δ reaches them "
+        "too.",
+        "gamma * lam -> 0",
+        "delta * E -> delta * x",
+        "reward * E -> reward * x",
+        "np.outer(E, u) -> np.outer(x, u)",
+    ),
+    Mistake(
+        "trace-times-features",
+        "the trace times the features",
+        "The trace takes the place of x(S) in the update. It does not multiply it.",
+        "delta * E -> delta * E * x",
+    ),
+    Mistake(
+        "accumulating-not-dutch",
+        "an accumulating trace in place of the dutch one",
+        "True online TD adds (1 − αγλEᵀx)x to the decayed trace, and not all of x.",
+        "(1 - alpha * gamma * lam * (E @ x)) -> 1",
+    ),
+    Mistake(
+        "dutch-factor",
+        "the wrong factor in the dutch trace",
+        "The bracket is 1 − αγλEᵀx, with the trace from before this step, decayed once.",
+        "1 - alpha * gamma * lam * -> 1 - alpha * (gamma * lam) ** 2 *",
+        "1 - alpha * gamma * lam * -> 1 - alpha *",
+        "1 - alpha * gamma -> 1 - gamma",
+        "(E @ x) -> ((gamma * lam * E + x) @ x)",
+    ),
+    Mistake(
+        "missing-online-correction",
+        "true online TD without its correction",
+        "The last update moved v̂(S) by m. Two terms in the update of w make up for that.",
+        "v - v_old -> 0",
+        "(delta + m) -> delta",
+        "alpha * m * x -> 0",
+    ),
+    Mistake(
+        "wrong-old-value",
+        "the wrong old value in m",
+        "m compares two values of the same state. Keep v̂(S′), undiscounted, from before the "
+        "update.",
+        "v_old = v_next -> v_old = v",
+        "v_old = v_next -> v_old = w @ x_next",
+        "v_old = v_next -> v_old = w @ x",
+        "v_old = v_next -> v_old = 0",
+        "v_old = v_next -> v_old = discount * v_next",
+        "v - v_old -> v_next - v_old",
+    ),
+    Mistake(
+        "reversed-m",
+        "m with the wrong sign",
+        "m is the value now, less the value then.",
+        "v - v_old -> v_old - v",
+    ),
+    Mistake(
+        "no-revisit",
+        "an episode that never comes back",
+        "In a table, a weight that has been updated is read again only if its state is visited "
+        "again.",
+    ),
+    Mistake(
+        "nothing-learned-yet",
+        "a return to a state that has learned nothing yet",
+        "While δ is 0 the weights stand still, and online is the same as offline.",
+    ),
+    Mistake(
+        "step-too-small",
+        "a step size too small for the data",
+        "With so small an α the weights have barely moved when the data runs out.",
+    ),
 ]

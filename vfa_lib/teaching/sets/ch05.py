@@ -1,20 +1,24 @@
-"""Chapter 05: control. As in the library, each rule is a prediction rule on state–action pairs."""
+"""Chapter 05: control."""
 
 from typing import Any
 
 import numpy as np
-from numpy import ndarray as Array
 from numpy.random import Generator
 
 import vfa_lib as vfa
-from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Function, Rule, Written
+from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Function, Written
+from vfa_lib.teaching.mistakes import Mistake
 from vfa_lib.teaching.sets import ch03, ch04, draw
-from vfa_lib.teaching.sets.slips import Mistakes, given, relabelled, through, without
-from vfa_lib.teaching.sets.steps import ActionStep, between_pairs, ending, with_actions
+from vfa_lib.teaching.sets.steps import (
+    ending,
+    in_row,
+    with_actions,
+)
 from vfa_lib.teaching.values import numbers
 from vfa_lib.teaching.verdict import Wrong
 
 PULLS = 60
+
 
 # Cases
 
@@ -35,7 +39,7 @@ def sarsa_case(rng: Generator, size: int) -> Case:
         "x_next": draw.integers(rng, size),
         "a_next": int(rng.integers(actions)),
         "terminal": bool(rng.random() < 0.3),
-        "gamma": draw.fraction(rng),
+        "gamma": draw.discount(rng),
         "alpha": draw.fraction(rng),
     }
 
@@ -50,42 +54,65 @@ def levers_case(rng: Generator, size: int) -> Case:
     return {"tilings": size, "most": 10.0 * int(rng.integers(1, 10))}
 
 
-# Right answers, from the library
+# Rules
 
 
-def pair(w: Array, x: Array, a: int) -> Array:
-    """x(s,a): the state's features in the action's block, and 0 in the others."""
-    return np.kron(np.eye(len(w))[a], x)
+def sarsa_errors(w, x, reward, x_next, gamma):
+    first = reward + gamma * w[1] * x_next - w[0] * x
+    second = reward + gamma * (w * x_next).max() - w[0] * x
+    return first, second
 
 
-def step_on_pairs(rule: Rule) -> Rule:
-    def for_control(w: Array, x: Array, a: int, x_next: Array, a_next: int, **case: Any) -> Array:
-        pairs = {"x": pair(w, x, a), "x_next": pair(w, x_next, a_next)}
-        return rule(w=w.ravel(), **pairs, **case).reshape(w.shape)
-
-    return for_control
-
-
-def pass_on_pairs(rule: Rule) -> Rule:
-    def for_control(w: Array, x: Array, steps: list[ActionStep], **case: Any) -> Array:
-        pairs = np.array([pair(w, row, a) for row in x for a in range(len(w))])
-        moves = between_pairs(steps, len(w))
-        return rule(w=w.ravel(), x=pairs, steps=moves, **case).reshape(w.shape)
-
-    return for_control
+def mc_control_episode(w, X, steps, gamma, alpha):
+    T, G = len(steps), np.zeros(len(steps) + 1)
+    for t in reversed(range(T)):
+        reward = steps[t].reward
+        G[t] = reward + gamma * G[t + 1]
+    G = G[:T]  # the returns
+    for t in range(T):
+        a, a_next, x, target = steps[t].a, steps[t].a_next, X[steps[t].s], G[t]
+        v = w[a] @ x
+        delta = target - v  # G − q̂
+        w = w + alpha * delta * in_row(w, a, x)
+    return w
 
 
-mc_control_episode = pass_on_pairs(ch03.mc_episode)
-sarsa_update = step_on_pairs(ch03.td_update)
-sarsa_lambda_pass = pass_on_pairs(ch04.td_lambda_pass)
+def sarsa_update(w, x, a, reward, x_next, a_next, terminal, gamma, alpha):
+    discount = 0 if terminal else gamma
+    v = w[a] @ x  # q̂(S,A)
+    v_next = w[a_next] @ x_next
+    target = reward + discount * v_next  # the target
+    delta = target - v  # δ
+    w = w + alpha * delta * in_row(w, a, x)
+    return w
 
 
-def greedily(rule: Rule) -> Rule:
-    return given(rule, a_next=lambda case: (case["w"] @ case["x_next"]).argmax())
+def sarsa_lambda_pass(w, X, steps, gamma, lam, alpha):
+    E = 0 * w
+    for s, a, reward, s_next, a_next, terminal, last in steps:
+        x, x_next = X[s], X[s_next]
+        discount = 0 if terminal else gamma
+        v = w[a] @ x
+        v_next = w[a_next] @ x_next
+        target = reward + discount * v_next
+        delta = target - v  # δ
+        E = gamma * lam * E + in_row(w, a, x)  # E
+        w = w + alpha * delta * E
+        E = 0 * E if last else E
+    return w
 
 
-def q_learning_update(last: bool, **case: Any) -> Array:
-    return greedily(sarsa_update)(**case)
+def q_learning_update(w, x, a, reward, x_next, terminal, last, gamma, alpha):
+    discount = 0 if terminal else gamma
+    v = w[a] @ x  # q̂(S,A)
+    v_next = (w @ x_next).max()
+    target = reward + discount * v_next  # the target
+    delta = target - v  # δ
+    w = w + alpha * delta * in_row(w, a, x)
+    return w
+
+
+# Designs
 
 
 def finds_the_best_lever(result: Any, tilings: int, most: float) -> None:
@@ -109,37 +136,6 @@ def finds_the_best_lever(result: Any, tilings: int, most: float) -> None:
         raise Wrong(f"With levers that pay {pays.round(1).tolist()}, {outcome}.", cause)
 
 
-# Mistakes
-
-
-def every_action(w: Array, **case: Any) -> Array:
-    return w + (sarsa_update(w=w, **case) - w).sum(axis=0)
-
-
-def without_weights(
-    w: Array, x: Array, a: int, reward: float, x_next: Array, terminal: bool, **case: Any
-) -> Array:
-    w[a] += case["alpha"] * (reward + (not terminal) * case["gamma"] * x_next - x) * x
-    return w
-
-
-def sarsa_errors(**case: Any) -> tuple[float, float]:
-    """δ for Sarsa and for Q-learning: with α = 1 and x = 1, the change in the weight."""
-    return tuple(
-        (rule(alpha=1.0, **case) - case["w"]).sum()
-        for rule in (sarsa_update, greedily(sarsa_update))
-    )
-
-
-SARSA_MISTAKES: Mistakes = {
-    "same-pair-twice": given(sarsa_update, x_next=lambda c: c["x"], a_next=lambda c: c["a"]),
-    "same-action-twice": given(sarsa_update, a_next=lambda case: case["a"]),
-    "max-in-sarsa": greedily(sarsa_update),
-    "every-action-updated": every_action,
-    "missing-weights": without_weights,
-    **through(step_on_pairs, without(ch03.TD_MISTAKES, "missing-gradient")),
-}
-
 EXERCISES = [
     ByHand(
         "two_errors_by_hand",
@@ -148,25 +144,8 @@ EXERCISES = [
             "In S, q̂ is 3 for left and 1 for right. In S′ it is 6 and 2.",
             "Sarsa's target uses the action that was chosen in S′. Q-learning's uses the best.",
         ],
-        given={
-            "w": np.array([[3.0], [1.0]]),
-            "x": np.ones(1),
-            "a": 0,
-            "reward": -1.0,
-            "x_next": np.array([2.0]),
-            "a_next": 1,
-            "terminal": False,
-            "gamma": 0.9,
-        },
-        expected=sarsa_errors,
-        mistakes={
-            "max-in-sarsa": given(sarsa_errors, a_next=0),
-            "missing-gamma": given(sarsa_errors, gamma=1.0),
-            "same-pair-twice": lambda **case: (
-                sarsa_errors(**case | {"x_next": case["x"], "a_next": 0})[0],
-                sarsa_errors(**case)[1],
-            ),
-        },
+        given={"w": [3, 1], "x": 1, "reward": -1, "x_next": 2, "gamma": 0.9},
+        rule=sarsa_errors,
     ),
     Function(
         "mc_control_episode",
@@ -176,8 +155,7 @@ EXERCISES = [
             "q̂(s,a,w) is `w[a] @ x[s]`, so only the row `w[a]` has a gradient. Work in a copy.",
         ],
         cases=lambda rng, size: acting(rng, ch03.episode_case(rng, size)),
-        expected=mc_control_episode,
-        mistakes=through(pass_on_pairs, ch03.MC_MISTAKES),
+        rule=mc_control_episode,
     ),
     Function(
         "sarsa_update",
@@ -187,8 +165,7 @@ EXERCISES = [
             "Copy w, and add αδx to the row of the action that was taken.",
         ],
         cases=sarsa_case,
-        expected=sarsa_update,
-        mistakes=SARSA_MISTAKES,
+        rule=sarsa_update,
     ),
     Function(
         "sarsa_lambda_pass",
@@ -199,16 +176,7 @@ EXERCISES = [
             "Every row of w moves, by αδE. Clear E after a step that is `last`.",
         ],
         cases=lambda rng, size: acting(rng, ch04.lambda_case(rng, size)),
-        expected=sarsa_lambda_pass,
-        mistakes={
-            **through(pass_on_pairs, ch04.BACKWARD_MISTAKES),
-            "same-pair-twice": relabelled(
-                pass_on_pairs(ch04.backward_with()), s_next=lambda s: s.s, a_next=lambda s: s.a
-            ),
-            "same-action-twice": relabelled(
-                pass_on_pairs(ch04.backward_with()), a_next=lambda step: step.a
-            ),
-        },
+        rule=sarsa_lambda_pass,
     ),
     FindTheBug(
         "q_learning_update",
@@ -218,15 +186,8 @@ EXERCISES = [
             "The state holds no clock. Which of the two flags means that no reward can follow?",
         ],
         cases=q_case,
-        expected=q_learning_update,
+        rule=q_learning_update,
         bug="no-bootstrap-at-time-limit",
-        mistakes={
-            "no-bootstrap-at-time-limit": given(q_learning_update, terminal=lambda c: c["last"]),
-            "bootstrap-past-terminal": given(q_learning_update, terminal=False),
-            "missing-gamma": given(q_learning_update, gamma=1.0),
-            "same-action-twice": lambda last, **case: sarsa_update(a_next=case["a"], **case),
-            "every-action-updated": lambda last, **case: greedily(every_action)(**case),
-        },
     ),
     Experiment(
         "optimistic_start",
@@ -240,4 +201,123 @@ EXERCISES = [
         holds=finds_the_best_lever,
     ),
     Written("stuck_at_200", points=2),
+]
+
+MISTAKES = [
+    Mistake(
+        "same-pair-twice",
+        "q̂(S,A) on both sides of δ",
+        "The target uses the next pair, q̂(S′,A′).",
+        "w[a_next] @ x_next -> w[a] @ x",
+        "w[1] * x_next -> w[0] * x",
+    ),
+    Mistake(
+        "same-action-twice",
+        "the old action in the next state",
+        "The target values what happens next in S′: the chosen A′ for Sarsa, the best action "
+        "for Q-learning.",
+        "w[a_next] @ -> w[a] @",
+        "(w @ x_next).max() -> w[a] @ x_next",
+        "(w_minus @ x_next).max() -> w_minus[a] @ x_next",
+    ),
+    Mistake(
+        "max-in-sarsa",
+        "Q-learning's max in Sarsa",
+        "Sarsa learns about the policy that it follows, slips and all, so its target uses the "
+        "A′ that was chosen.",
+        "w[a_next] @ x_next -> (w @ x_next).max()",
+        "w[1] * x_next -> (w * x_next).max()",
+    ),
+    Mistake(
+        "mean-over-actions",
+        "a mean over the next actions",
+        "The target values one next action: the chosen A′ for Sarsa, and the best for Q-learning.",
+        "w[a_next] @ x_next -> (w @ x_next).mean()",
+        "x_next).max() -> x_next).mean()",
+        "x_next).max() -> x_next).sum()",
+    ),
+    Mistake(
+        "max-of-weights",
+        "a max over weights in place of values",
+        "First find q̂ for every action, with `w @ x_next`. Then take the largest.",
+        "(w @ x_next).max() -> w.max(axis=0) @ x_next",
+        "(w @ x_next).max() -> (w * x_next).max()",
+    ),
+    Mistake(
+        "max-in-the-estimate",
+        "the best action's value in the estimate",
+        "The estimate that is corrected is that of the action taken, q̂(S,A).",
+        "w[a] @ x -> (w @ x).max()",
+    ),
+    Mistake(
+        "every-action-updated",
+        "an update to every action",
+        "A transition says something only about the action that was taken. The others get no "
+        "error.",
+        "in_row(w, a, x) -> x",
+        "in_row(w, a, x) -> x && w[a] @ x -> (w @ x)[:, None]",
+        "slope[taken] = -> slope[:] = && q[taken] -> q && (y - -> (y[:, None] -",
+        "slope[taken] = -> slope.T[:] =",
+    ),
+    Mistake(
+        "wrong-action-updated",
+        "an update to the wrong action",
+        "The weights that move are those of the action that was taken in S.",
+        "in_row(w, a, x) -> in_row(w, a_next, x)",
+        "in_row(w, a, x) -> in_row(w, (w @ x).argmax(), x)",
+        "in_row(w, a, x) -> in_row(w, (w @ x_next).argmax(), x)",
+    ),
+    Mistake(
+        "one-row-returned",
+        "one row in place of all the weights",
+        "Return the whole array, with the other actions' rows as they were.",
+        "return w -> return w[a]",
+    ),
+    Mistake(
+        "one-row-decayed",
+        "a trace that decays only in one row",
+        "Every step makes all earlier pairs older, so all of E decays, whichever action is taken.",
+        "gamma * lam * E + -> E - (1 - gamma * lam) * in_row(w, a, E[a]) +",
+    ),
+    Mistake(
+        "one-row-updated",
+        "an update of only the action taken",
+        "The trace also holds earlier actions, so every row of w moves, by αδE.",
+        "delta * E -> delta * in_row(w, a, E[a])",
+    ),
+    Mistake(
+        "one-trace-for-all",
+        "one trace for all the actions",
+        "The trace has the shape of w, so that it remembers which action was taken in each state.",
+        "E + in_row(w, a, x) -> E + x && delta * E -> delta * in_row(w, a, E[a])",
+    ),
+    Mistake(
+        "replacing-trace",
+        "a row of the trace that is replaced",
+        "An accumulating trace adds x(S) to what the row still holds.",
+        "lam * E + in_row -> lam * (E - in_row(w, a, E[a])) + in_row",
+    ),
+    Mistake(
+        "missing-weights",
+        "features without weights",
+        "The estimate is the number xᵀw, not the vector x.",
+        "w[a] @ x -> x && w[a_next] @ x_next -> x_next",
+    ),
+    Mistake(
+        "no-optimism",
+        "a start that is not optimistic",
+        "With ε = 0, an action that starts out looking worse than the one in hand is never tried.",
+    ),
+    Mistake(
+        "optimism-lingers",
+        "optimism that has not worn off",
+        "Each q̂ has to come down to earth before the best action can show. Start nearer, or "
+        "learn faster.",
+    ),
+    Mistake(
+        "step-too-large",
+        "a step size that overshoots",
+        "One update moves v̂(S) by α‖x‖² times its error. Past 1 it overshoots, and past 2 it "
+        "makes the error worse.",
+    ),
 ]

@@ -3,17 +3,13 @@
 from typing import Any
 
 import numpy as np
-from numpy import ndarray as Array
 from numpy.random import Generator
 
-import vfa_lib as vfa
-from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Function, Rule, Written
+from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Function, Written
+from vfa_lib.teaching.mistakes import Mistake
 from vfa_lib.teaching.sets import ch03, chains, draw
-from vfa_lib.teaching.sets.ch01 import uniform
-from vfa_lib.teaching.sets.read import parts, table
-from vfa_lib.teaching.sets.slips import given
-from vfa_lib.teaching.sets.steps import in_a_row, learned
-from vfa_lib.teaching.values import numbers
+from vfa_lib.teaching.sets.read import table
+from vfa_lib.teaching.values import numbers, parts
 from vfa_lib.teaching.verdict import Wrong
 
 # Cases
@@ -28,7 +24,7 @@ def off_policy_case(rng: Generator, size: int) -> Case:
 
 def returns_case(rng: Generator, size: int) -> Case:
     rho = rng.choice([0.5, 1.5, 2.0, 3.0], size)
-    return {"rewards": draw.integers(rng, size), "rho": rho, "gamma": draw.fraction(rng)}
+    return {"rewards": draw.integers(rng, size), "rho": rho, "gamma": draw.discount(rng)}
 
 
 def stability_case(rng: Generator, size: int) -> Case:
@@ -41,42 +37,50 @@ def stability_case(rng: Generator, size: int) -> Case:
     return {"x": x, "P": P, "mu": mu, "gamma": gamma}
 
 
-# Right answers, from the library
+# Rules
 
 
-def twice(rule: Rule) -> Rule:
-    return lambda w, **case: rule(w=rule(w=w, **case), **case)
+def two_updates(w, x, x_next, gamma, alpha):
+    discount = gamma
+    for _ in range(2):
+        v = w @ x
+        v_next = w @ x_next
+        delta = discount * v_next - v
+        w = w + alpha * delta * x
+    return w
 
 
-def weighted_update(
-    w: Array, x: Array, reward: float, x_next: Array, terminal: bool, rho: float, **rates: float
-) -> Array:
-    return learned(vfa.td0, w, [x, x_next], in_a_row([reward], terminal), ratio=[rho], **rates)
+def off_policy_update(w, x, reward, x_next, terminal, a, pi, b, gamma, alpha):
+    rho = pi[a] / b[a]  # ρ
+    discount = 0 if terminal else gamma
+    v = w @ x
+    v_next = w @ x_next
+    target = reward + discount * v_next
+    delta = target - v  # δ
+    w = w + alpha * rho * delta * x
+    return w
 
 
-def with_ratio(ratio: Rule, rule: Rule = weighted_update) -> Rule:
-    return lambda a, pi, b, **case: rule(rho=ratio(pi[a], b[a]), **case)
+def weighted_returns(rewards, rhos, gamma):
+    T, G = len(rewards), np.zeros(len(rewards) + 1)
+    for t in reversed(range(T)):
+        reward, rho = rewards[t], rhos[t]
+        G[t] = rho * (reward + gamma * G[t + 1])
+    return G[:T]
 
 
-off_policy_update = with_ratio(np.divide)
+def stability_margin(X, P, mu, gamma):
+    A = (X.T * mu) @ (X - gamma * P @ X)  # A
+    roots = np.linalg.eigvals(A)  # its eigenvalues
+    return roots.real.min()
 
 
-def weighted_returns(rewards: Array, rho: Array, gamma: float) -> Array:
-    return ch03.returns(rewards, gamma, rho)
-
-
-def update_matrix(x: Array, P: Array, mu: Array, gamma: float) -> Array:
-    return chains.system(x, P, np.zeros(len(P)), mu, gamma)[0]
-
-
-def stability_margin(x: Array, P: Array, mu: Array, gamma: float) -> float:
-    problem = chains.visited_as(P, np.zeros(len(P)), mu, gamma)
-    return vfa.expected_update(x=x, **problem).eigenvalues[0].real
+# Designs
 
 
 def diverges(result: Any, gamma: float) -> None:
     features, moves, visits = parts(result, 3)
-    x, P, mu = table(features, 2), numbers(moves, (2, 2)), numbers(visits, (2,))
+    x, P, mu = table(features, 2), numbers(moves, (2, 2), "P"), numbers(visits, (2,), "μ")
     if P.min() < 0 or mu.min() <= 0 or not np.allclose([*P.sum(axis=1), mu.sum()], 1, atol=1e-9):
         raise Wrong("μ and each row of P must be probabilities that sum to 1, with no 0 in μ.")
     if (margin := stability_margin(x, P, mu, gamma)) < 0:
@@ -92,20 +96,6 @@ def diverges(result: Any, gamma: float) -> None:
     raise Wrong(f"TD is stable here: the smallest real part is {margin:.3g}.", cause)
 
 
-# Mistakes
-
-
-def ratio_on_target(
-    w: Array, x: Array, reward: float, x_next: Array, rho: float, **c: Any
-) -> Array:
-    return ch03.td_update(w, x, rho * reward, rho * x_next, **c)
-
-
-def altered_margin(**changes: Any) -> Rule:
-    matrix = given(lambda **case: chains.altered(r=case["mu"], **case)[0], **changes)
-    return lambda **case: np.linalg.eigvals(matrix(**case)).real.min()
-
-
 EXERCISES = [
     ByHand(
         "runaway_by_hand",
@@ -114,38 +104,18 @@ EXERCISES = [
             "At w = 10 the target is 0.8 × 30 and the estimate is 10.",
             "The second update starts from the new w, which has raised the target too.",
         ],
-        given={
-            "w": np.array([10.0]),
-            "x": np.ones(1),
-            "reward": 0.0,
-            "x_next": np.array([3.0]),
-            "terminal": False,
-            "gamma": 0.8,
-            "alpha": 0.5,
-        },
-        expected=twice(ch03.td_update),
-        mistakes={
-            "missing-gamma": twice(given(ch03.td_update, gamma=1.0)),
-            "stale-weights": given(ch03.td_update, alpha=1.0),
-            "full-gradient": twice(ch03.full_gradient),
-        },
+        given={"w": [10], "x": [1], "x_next": [3], "gamma": 0.8, "alpha": 0.5},
+        rule=two_updates,
     ),
     Function(
         "off_policy_update",
         points=2,
         hints=[
-            "An action that π takes twice as often as b does should count twice.",
-            "ρ = π(A|S)/b(A|S) multiplies the whole of TD(0)'s update.",
+            "An action that π takes twice as often as π_b does should count twice.",
+            "ρ = π(A|S)/π_b(A|S) multiplies the whole of TD(0)'s update.",
         ],
         cases=off_policy_case,
-        expected=off_policy_update,
-        mistakes={
-            "missing-ratio": [with_ratio(lambda pi, b: 1.0), with_ratio(lambda pi, b: pi)],
-            "inverted-ratio": with_ratio(lambda pi, b: b / pi),
-            "ratio-on-target": with_ratio(np.divide, ratio_on_target),
-            "bootstrap-past-terminal": given(off_policy_update, terminal=False),
-            "missing-gamma": given(off_policy_update, gamma=1.0),
-        },
+        rule=off_policy_update,
     ),
     Function(
         "weighted_returns",
@@ -155,21 +125,7 @@ EXERCISES = [
             "A step's ratio weights its own reward and all that comes after: Gₜ = ρₜ(R + γGₜ₊₁).",
         ],
         cases=returns_case,
-        expected=weighted_returns,
-        mistakes={
-            "missing-ratio": given(weighted_returns, rho=None),
-            "one-ratio-only": [
-                lambda rewards, rho, gamma: rho * ch03.returns(rewards, gamma),
-                lambda rewards, rho, gamma: ch03.returns(rho * rewards, gamma),
-            ],
-            "later-ratios": [
-                lambda rewards, rho, gamma: rho.prod() * ch03.returns(rewards, gamma),
-                lambda rewards, rho, gamma: (
-                    rho[::-1].cumprod()[::-1] * ch03.returns(rewards, gamma)
-                ),
-            ],
-            "missing-gamma": given(weighted_returns, gamma=1.0),
-        },
+        rule=weighted_returns,
     ),
     FindTheBug(
         "stability_margin",
@@ -180,21 +136,8 @@ EXERCISES = [
         ],
         cases=stability_case,
         sizes=(1, 2, 3),
-        expected=stability_margin,
+        rule=stability_margin,
         bug="symmetric-a",
-        mistakes={
-            "symmetric-a": [
-                lambda **case: np.linalg.eigvalsh(update_matrix(**case))[0],
-                lambda **case: np.linalg.eigvalsh((A := update_matrix(**case)) + A.T)[0] / 2,
-            ],
-            "wrong-eigenvalue": [
-                lambda **case: abs(np.linalg.eigvals(update_matrix(**case))).min(),
-                lambda **case: np.linalg.eigvals(update_matrix(**case)).real.max(),
-            ],
-            "uniform-weights": uniform(stability_margin),
-            "transposed-p": altered_margin(P=lambda case: case["P"].T),
-            "missing-gamma": altered_margin(gamma=1.0),
-        },
     ),
     Experiment(
         "break_td",
@@ -208,4 +151,145 @@ EXERCISES = [
         holds=diverges,
     ),
     Written("deadly_triad", points=2),
+]
+
+MISTAKES = [
+    Mistake(
+        "missing-ratio",
+        "a missing importance-sampling ratio",
+        "The data follows π_b. Weighting by ρ = π(A|S)/π_b(A|S) makes its average that of π.",
+        "rho -> 1",
+    ),
+    Mistake(
+        "half-a-ratio",
+        "a weight that is not the ratio",
+        "ρ is π(A|S) divided by π_b(A|S), for the one action that was taken.",
+        "pi[a] / b[a] -> pi[a]",
+        "pi[a] / b[a] -> 1 / b[a]",
+        "pi[a] / b[a] -> pi[a] * b[a]",
+        "pi[a] / b[a] -> pi[a] - b[a]",
+        "pi[a] / b[a] -> pi / b",
+        "pi[a] / b[a] -> (pi / b).sum()",
+        "pi[a] / b[a] -> (pi / b).mean()",
+        "pi[a] / b[a] -> (pi / b).prod()",
+        "pi[a] / b[a] -> pi[0] / b[0]",
+    ),
+    Mistake(
+        "clipped-ratio",
+        "a ratio that is cut off at 1",
+        "That lowers the noise, but the average is then no longer π's. Use all of ρ.",
+        "rho -> min(rho, 1)",
+    ),
+    Mistake(
+        "inverted-ratio",
+        "π_b/π in place of π/π_b",
+        "Actions that π takes more often than π_b does are too rare in the data, so they must "
+        "count for more.",
+        "pi[a] / b[a] -> b[a] / pi[a]",
+    ),
+    Mistake(
+        "ratio-on-target",
+        "ρ on the target alone",
+        "That has the same mean, but more noise: where ρ = 0 it drags the estimate to 0. Weight"
+        " the whole error.",
+        "rho * delta -> (rho * target - v)",
+        "rho * (delta - hx) -> (rho * delta - hx)",
+    ),
+    Mistake(
+        "ratio-on-a-part",
+        "ρ on only a part of the update",
+        "The reward and the next state both follow from the action, so ρ weights all of it.",
+        "rho * delta -> (delta + (rho - 1) * reward)",
+        "rho * delta -> (delta + (rho - 1) * discount * v_next)",
+        "rho * (reward + -> (reward + rho *",
+        "rho * (delta * x - -> (rho * delta * x -",
+        "rho * (delta * x - -> (delta * x - rho *",
+    ),
+    Mistake(
+        "one-ratio-only",
+        "one ratio where a product is needed",
+        "A reward depends on every action that led to it, so it is weighted by all their ratios.",
+        "rho * (reward + -> (rho * reward +",
+        "rho * (reward -> (reward && return G[:T] -> return rhos * G[:T]",
+    ),
+    Mistake(
+        "later-ratios",
+        "a reward weighted by actions that came after it",
+        "That has the same mean, but more noise. A later action cannot change a reward that is "
+        "already paid.",
+        "rho * (reward -> (reward && return G[:T] -> return rhos.prod() * G[:T]",
+        "rho * (reward -> (reward && return G[:T] -> return rhos[::-1].cumprod()[::-1] * G[:T]",
+    ),
+    Mistake(
+        "earlier-ratios",
+        "ratios from before the step",
+        "The return from step t starts in Sₜ. How the agent came there does not matter.",
+        "G[:T] -> G[:T] * np.r_[1, rhos[:-1]].cumprod()",
+        "rho * (reward -> (reward && return G[:T] -> return rhos.cumprod() * G[:T]",
+    ),
+    Mistake(
+        "extra-return",
+        "one return too many",
+        "There is a return for each step. Leave out the 0 that follows the last.",
+        "return G[:T] -> return G",
+    ),
+    Mistake(
+        "first-return-only",
+        "only the first step's return",
+        "Return an array, with the return from every step.",
+        "return G[:T] -> return G[0]",
+    ),
+    Mistake(
+        "symmetric-a",
+        "A treated as symmetric",
+        "A = Σ x(x − γx′)ᵀ is not symmetric, and nor is its inverse, so left and right matter.",
+        "np.linalg.eigvals(A) -> np.linalg.eigvalsh(A)",
+        "np.linalg.eigvals(A) -> np.linalg.eigvalsh((A + A.T) / 2)",
+        "np.linalg.eigvals(A) -> np.linalg.eigvalsh(A + A.T)",
+        "u @ B) -> B @ u)",
+        "(B @ x, -> (x @ B,",
+        "u @ B @ x -> x @ B @ u",
+    ),
+    Mistake(
+        "wrong-eigenvalue",
+        "the wrong eigenvalue",
+        "One direction that grows is enough, so what decides is the smallest real part, with "
+        "its sign.",
+        "roots.real.min() -> abs(roots).min()",
+        "roots.real.min() -> abs(roots.real).min()",
+        "roots.real.min() -> roots.real.max()",
+        "roots.real.min() -> roots.real[0]",
+        "roots.real.min() -> roots.real[-1]",
+        "roots.real.min() -> roots.real[abs(roots).argmin()]",
+    ),
+    Mistake(
+        "not-eigenvalues",
+        "other numbers in place of the eigenvalues",
+        "Neither the diagonal of A nor its singular values say whether w grows. Use "
+        "`np.linalg.eigvals`.",
+        "np.linalg.eigvals(A) -> np.diag(A)",
+        "np.linalg.eigvals(A) -> np.linalg.svd(A)[1]",
+    ),
+    Mistake(
+        "on-policy",
+        "an on-policy μ",
+        "When states are updated as often as the chain itself visits them, linear TD is always "
+        "stable.",
+    ),
+    Mistake(
+        "no-shared-weights",
+        "a weight for each state",
+        "Then raising v̂(S) need not raise v̂(S′), and nothing chases its own target. Make the "
+        "states share.",
+    ),
+    Mistake(
+        "target-never-outgrows",
+        "a target that never outgrows the estimate",
+        "w runs away only if some update raises γv̂(S′) by more than it raises v̂(S).",
+    ),
+    Mistake(
+        "corrected-too-often",
+        "a runaway that is corrected too often",
+        "Updates at the state with the larger feature pull w back. Give that state less of μ.",
+    ),
 ]

@@ -3,19 +3,17 @@
 from typing import Any
 
 import numpy as np
-from numpy import ndarray as Array
 from numpy.random import Generator
 
 import vfa_lib as vfa
-from vfa_lib.learners.prediction.gradient_td import gtd2_rule, tdc_rule
-from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Function, Rule, Written
-from vfa_lib.teaching.sets import ch03, chains, draw
-from vfa_lib.teaching.sets.ch01 import uniform
-from vfa_lib.teaching.sets.slips import Mistakes, given
+from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Function, Written
+from vfa_lib.teaching.mistakes import Mistake
+from vfa_lib.teaching.sets import chains, draw
 from vfa_lib.teaching.values import numbers
 from vfa_lib.teaching.verdict import Wrong
 
 BAIRD_STEPS = 1000
+
 
 # Cases
 
@@ -31,7 +29,7 @@ def vectors(rng: Generator, size: int) -> Case:
 
 
 def rates(rng: Generator) -> Case:
-    return {"gamma": draw.fraction(rng), "alpha": 0.1, "beta": 0.5}
+    return {"gamma": draw.discount(rng), "alpha": 0.1, "beta": 0.5}
 
 
 def two_vector_case(rng: Generator, size: int) -> Case:
@@ -47,47 +45,62 @@ def greedy_case(rng: Generator, size: int) -> Case:
     return case | {"x_next": x_next, "terminal": bool(rng.random() < 0.3)} | rates(rng)
 
 
-# Right answers, from the library
+# Rules
 
 
-def scored(measure: Rule) -> Rule:
-    return lambda w, x, **chain: measure(x=x, w=w, **chains.visited_as(**chain))
+def both_errors(w, X, P, r, mu, gamma):
+    errors = r + gamma * P @ X @ w - X @ w
+    C, b = (X.T * mu) @ X, (X.T * mu) @ errors
+    fit = X @ np.linalg.solve(C, b)
+    first, second = mu @ errors**2, mu @ fit**2
+    return first, second
 
 
-bellman_error, projected_error = scored(vfa.msbe), scored(vfa.mspbe)
+def projected_error(w, X, P, r, mu, gamma):
+    errors = r + gamma * P @ X @ w - X @ w  # the Bellman errors
+    C, b = (X.T * mu) @ X, (X.T * mu) @ errors
+    fit = X @ np.linalg.solve(C, b)  # their best fit
+    return mu @ fit**2
 
 
-def both_errors(**case: Any) -> tuple[float, float]:
-    return bellman_error(**case), projected_error(**case)
+def tdc_update(w, h, x, reward, x_next, rho, gamma, alpha, beta):
+    discount = gamma
+    v = w @ x
+    v_next = w @ x_next
+    target = reward + discount * v_next
+    delta = target - v  # δ
+    hx = h @ x  # hᵀx
+    w = w + alpha * rho * (delta * x - discount * hx * x_next)
+    h = h + beta * rho * (delta - hx) * x
+    return w, h
 
 
-def one_step(method: Any) -> Rule:
-    def rule(w: Array, h: Array, x: Array, reward: float, x_next: Array, **c: float) -> Any:
-        w, h = w.astype(float), h.astype(float)
-        method(w, h, x, reward, c["gamma"], x_next, c["rho"], c["alpha"], c["beta"])
-        return w, h
-
-    return rule
-
-
-tdc_update, gtd2_update = one_step(tdc_rule), one_step(gtd2_rule)
-
-
-def with_action(choose: Rule, rule: Rule = tdc_update) -> Rule:
-    """`rule` as control, with the next features that `choose(w, h, x_next)` gives."""
-
-    def control(x_next: Array, terminal: bool, gamma: float, **case: Any) -> Any:
-        chosen = choose(case["w"], case["h"], x_next)
-        return rule(x_next=chosen, rho=1.0, gamma=0.0 if terminal else gamma, **case)
-
-    return control
+def gtd2_update(w, h, x, reward, x_next, rho, gamma, alpha, beta):
+    discount = gamma
+    v = w @ x
+    v_next = w @ x_next
+    target = reward + discount * v_next
+    delta = target - v  # δ
+    hx = h @ x  # hᵀx
+    w = w + alpha * rho * hx * (x - discount * x_next)
+    h = h + beta * rho * (delta - hx) * x
+    return w, h
 
 
-def greedy(w: Array, h: Array, x_next: Array) -> Array:
-    return x_next[(x_next @ w).argmax()]
+def greedy_gq_update(w, h, x, reward, X_next, terminal, gamma, alpha, beta):
+    x_next = X_next[(X_next @ w).argmax()]  # the greedy x′
+    discount = 0 if terminal else gamma
+    v = w @ x
+    v_next = w @ x_next
+    target = reward + discount * v_next
+    delta = target - v  # δ
+    hx = h @ x  # hᵀx
+    w = w + alpha * (delta * x - discount * hx * x_next)
+    h = h + beta * (delta - hx) * x
+    return w, h
 
 
-greedy_gq_update = with_action(greedy)
+# Designs
 
 
 def on_baird(alpha: float, beta: float) -> float:
@@ -119,52 +132,6 @@ def tames_baird(result: Any) -> None:
         raise Wrong(f"With β = {slow:.3g} the MSPBE still shrinks, to {factor:.3g} of its start.")
 
 
-# Mistakes
-
-
-def expected_step(w: Array, **chain: Any) -> Array:
-    A, b = chains.altered(**chain)
-    return b - A @ w
-
-
-def with_w(rule: Rule, mistaken: Rule) -> Rule:
-    """The h of `rule`, beside the w of a mistaken one."""
-    return lambda **case: (mistaken(**case)[0], rule(**case)[1])
-
-
-def like_td(rule: Rule) -> Rule:
-    """One of chapter 3's updates of w, off-policy."""
-    return lambda h, beta, rho, alpha, **case: (rule(terminal=False, alpha=alpha * rho, **case), h)
-
-
-def two_vector_mistakes(rule: Rule) -> Mistakes:
-    return {
-        "new-values-too-soon": [
-            with_w(rule, given(rule, h=lambda case: rule(**case)[1])),
-            lambda **case: (rule(**case)[0], rule(**case | {"w": rule(**case)[0]})[1]),
-        ],
-        "swapped-step-sizes": [
-            given(rule, alpha=lambda case: case["beta"], beta=lambda case: case["alpha"]),
-            given(rule, beta=lambda case: case["alpha"]),
-        ],
-        "missing-gamma": given(rule, gamma=1.0),
-    }
-
-
-def ratio_mistakes(rule: Rule) -> Mistakes:
-    def on_target(**c: Any) -> tuple[Array, Array]:
-        w, h = rule(**c)
-        return w, h + c["beta"] * (c["rho"] - 1) * (c["h"] @ c["x"]) * c["x"]
-
-    on_policy = given(rule, rho=1.0)
-    return {
-        "missing-ratio": [on_policy, with_w(on_policy, rule), with_w(rule, on_policy)],
-        "ratio-on-target": on_target,
-    }
-
-
-uncorrected = with_w(tdc_update, like_td(ch03.td_update))
-
 EXERCISES = [
     ByHand(
         "bellman_errors_by_hand",
@@ -181,13 +148,7 @@ EXERCISES = [
             "mu": np.array([0.8, 0.2]),
             "gamma": 0.5,
         },
-        expected=both_errors,
-        mistakes={
-            "uniform-weights": uniform(both_errors),
-            "not-projected": lambda **case: (bellman_error(**case),) * 2,
-            "root-error": lambda **case: tuple(np.sqrt(both_errors(**case))),
-            "missing-inverse": lambda **c: (bellman_error(**c), (expected_step(**c) ** 2).sum()),
-        },
+        rule=both_errors,
     ),
     Function(
         "projected_error",
@@ -198,16 +159,7 @@ EXERCISES = [
         ],
         cases=error_case,
         sizes=(1, 2, 3),
-        expected=projected_error,
-        mistakes={
-            "not-projected": bellman_error,
-            "uniform-weights": uniform(projected_error),
-            "missing-inverse": lambda **case: (expected_step(**case) ** 2).sum(),
-            "root-error": lambda **case: projected_error(**case) ** 0.5,
-            "missing-gamma": given(
-                projected_error, r=lambda c: c["r"] + (1 - c["gamma"]) * c["P"] @ c["x"] @ c["w"]
-            ),
-        },
+        rule=projected_error,
     ),
     Function(
         "tdc_update",
@@ -217,13 +169,7 @@ EXERCISES = [
             "Compute both before changing anything, and use them for w and for h.",
         ],
         cases=two_vector_case,
-        expected=tdc_update,
-        mistakes={
-            **two_vector_mistakes(tdc_update),
-            **ratio_mistakes(tdc_update),
-            "missing-gradient-correction": uncorrected,
-            "double-sampling": with_w(tdc_update, like_td(ch03.full_gradient)),
-        },
+        rule=tdc_update,
     ),
     FindTheBug(
         "gtd2_update",
@@ -233,14 +179,8 @@ EXERCISES = [
             "δ and x − γx′ come from the same S′. Replace δ with something that does not.",
         ],
         cases=two_vector_case,
-        expected=gtd2_update,
+        rule=gtd2_update,
         bug="double-sampling",
-        mistakes={
-            **two_vector_mistakes(gtd2_update),
-            **ratio_mistakes(gtd2_update),
-            "double-sampling": with_w(gtd2_update, like_td(ch03.full_gradient)),
-            "wrong-sign": lambda w, **c: (2 * w - gtd2_update(w, **c)[0], gtd2_update(w, **c)[1]),
-        },
     ),
     Function(
         "greedy_gq_update",
@@ -250,17 +190,7 @@ EXERCISES = [
             "After a terminal step, both the target and the correction lose their γ term.",
         ],
         cases=greedy_case,
-        expected=greedy_gq_update,
-        mistakes={
-            **two_vector_mistakes(greedy_gq_update),
-            "missing-gradient-correction": with_action(greedy, uncorrected),
-            "bootstrap-past-terminal": given(greedy_gq_update, terminal=False),
-            "not-greedy": [
-                with_action(lambda w, h, x_next: x_next.max(axis=0)),
-                with_action(lambda w, h, x_next: x_next.mean(axis=0)),
-                with_action(lambda w, h, x_next: greedy(h, w, x_next)),
-            ],
-        },
+        rule=greedy_gq_update,
     ),
     Experiment(
         "tame_baird",
@@ -273,4 +203,146 @@ EXERCISES = [
         holds=tames_baird,
     ),
     Written("small_error_wrong_values", points=2),
+]
+
+MISTAKES = [
+    Mistake(
+        "not-projected",
+        "the Bellman error, not projected",
+        "The MSPBE counts only the part of the Bellman error that the features can express.",
+        "fit**2 -> errors**2",
+    ),
+    Mistake(
+        "residual-not-fit",
+        "what the fit misses, in place of the fit",
+        "The MSPBE scores the part of the Bellman error that the features can express.",
+        "fit**2 -> (errors - fit) ** 2",
+    ),
+    Mistake(
+        "unweighted-projection",
+        "a projection that ignores μ",
+        "The fit to the Bellman errors is weighted by μ, as its mean square is.",
+        "(X.T * mu) -> X.T",
+        "(X.T * mu) @ errors -> X.T @ errors",
+    ),
+    Mistake(
+        "missing-inverse",
+        "the size of the expected update",
+        "The MSPBE is E[δx]ᵀ E[xxᵀ]⁻¹ E[δx]. Without the inverse it would depend on the "
+        "features' units.",
+        "mu @ fit**2 -> b @ b",
+        "np.linalg.solve(C, b) -> b",
+    ),
+    Mistake(
+        "weights-not-fit",
+        "the weights of the fit in place of its values",
+        "Multiply the weights by the features, and then take the mean square under μ.",
+        "mu @ fit**2 -> (np.linalg.solve(C, b) ** 2).sum()",
+    ),
+    Mistake(
+        "backup-not-error",
+        "the target in place of the Bellman error",
+        "The Bellman error is the expected target, less the state's own estimate.",
+        "@ w - X @ w -> @ w",
+    ),
+    Mistake(
+        "missing-gradient-correction",
+        "plain TD, without the correction",
+        "The term −γx′(hᵀx) is what makes the update follow a gradient.",
+        "discount * hx * x_next -> 0",
+        "(x - discount * x_next) -> x",
+    ),
+    Mistake(
+        "correction-at-wrong-state",
+        "x and x′ mixed up in the correction",
+        "h predicts δ at S, so it is hᵀx. The correction then moves w along x′.",
+        "hx * x_next -> (h @ x_next) * x",
+        "hx * x_next -> (h @ x_next) * x_next",
+        "hx * x_next -> hx * x",
+        "h @ x -> h @ x_next",
+        "rho * hx -> rho * (h @ x_next)",
+    ),
+    Mistake(
+        "correction-sign",
+        "a correction with the wrong sign",
+        "The correction is subtracted: −γ(hᵀx)x′.",
+        "- discount * hx -> + discount * hx",
+    ),
+    Mistake(
+        "correction-without-gamma",
+        "a correction without its γ",
+        "The correction comes from the target's γv̂(S′), so it has the same γ.",
+        "discount * hx -> (discount > 0) * hx",
+    ),
+    Mistake(
+        "correction-past-terminal",
+        "a correction after a terminal step",
+        "A terminal step has no γv̂(S′) in its target, so there is nothing to correct.",
+        "discount * hx -> gamma * hx",
+    ),
+    Mistake(
+        "double-sampling",
+        "δ in place of hᵀx",
+        "δ and x′ from one transition are correlated, so their product has the wrong mean. h is"
+        " there to supply an independent estimate of δ.",
+        "hx * x_next -> delta * x_next",
+        "rho * hx -> rho * delta",
+    ),
+    Mistake(
+        "gtd2-for-tdc",
+        "GTD2 and TDC mixed up",
+        "TDC moves w by δx − γ(hᵀx)x′. GTD2 moves it by (hᵀx)(x − γx′).",
+        "(delta * x - -> (hx * x -",
+        "hx * (x - discount * x_next) -> (delta * x - discount * hx * x_next)",
+    ),
+    Mistake(
+        "new-values-too-soon",
+        "one update fed into the other",
+        "Both right-hand sides use the old w and the old h. Find δ and hᵀx first.",
+        "w = w + alpha -> old, hx = hx, (h + beta * rho * (delta - hx) * x) @ x; w = w + alpha "
+        "&& (delta - hx) * x\n -> (delta - old) * x\n",
+        "w = w + alpha -> old, hx = hx, (h + beta * (delta - hx) * x) @ x; w = w + alpha && + "
+        "beta * (delta - hx) * x\n -> + beta * (delta - old) * x\n",
+        "h = h + -> delta = reward + discount * (w @ x_next) - w @ x; h = h +",
+    ),
+    Mistake(
+        "h-without-error",
+        "an update of h that is not SGD toward δ",
+        "h moves by β × (δ − hᵀx) × x: step size × error × feature.",
+        "(delta - hx) * x -> delta * x",
+        "(delta - hx) * x -> (delta * x - h)",
+        "(delta - hx) * x -> (delta - hx)",
+        "(delta - hx) * x -> (delta - hx) * x_next",
+        "(delta - hx) * x -> (delta - hx * x)",
+        "(delta - hx) -> (target - hx)",
+        "(delta - hx) -> (delta - v)",
+        "(delta - hx) -> (hx - delta)",
+        "h + beta -> h + 0",
+    ),
+    Mistake(
+        "swapped-step-sizes",
+        "α and β mixed up",
+        "α is the step size of w, and β that of h.",
+        "beta -> alpha",
+        "alpha -> beta",
+        "w + alpha -> w + beta && h + beta -> h + alpha",
+    ),
+    Mistake(
+        "not-greedy",
+        "a next action that is not the greedy one",
+        "Find q̂ for each action from w, and take the one action where it is largest.",
+        "X_next[(X_next @ w).argmax()] -> X_next.max(axis=0)",
+        "X_next[(X_next @ w).argmax()] -> X_next.mean(axis=0)",
+        "(X_next @ w).argmax() -> (X_next @ h).argmax()",
+        "(X_next @ w).argmax() -> (X_next @ w).argmin()",
+        "(X_next @ w).argmax() -> X_next.sum(axis=1).argmax()",
+        "(X_next @ w).argmax() -> 0",
+        "(X @ w).argmax -> (X @ w).argmin",
+    ),
+    Mistake(
+        "h-too-slow",
+        "an h that learns more slowly than w",
+        "The correction is only as good as h. While h lags, TDC is plain TD, and runs away as "
+        "TD does.",
+    ),
 ]

@@ -7,16 +7,21 @@ from numpy import ndarray as Array
 from numpy.random import Generator
 
 import vfa_lib as vfa
-from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Function, Rule, Written
+from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Function, Written
+from vfa_lib.teaching.mistakes import Mistake
 from vfa_lib.teaching.sets import ch03, ch04, chains, draw
-from vfa_lib.teaching.sets.read import indices, parts
-from vfa_lib.teaching.sets.slips import Mistakes, given, wrong_endings
-from vfa_lib.teaching.sets.steps import Step, draw_steps, in_a_row, learned, recorded
-from vfa_lib.teaching.values import numbers
+from vfa_lib.teaching.sets.read import indices
+from vfa_lib.teaching.sets.steps import (
+    draw_steps,
+    in_a_row,
+    recorded,
+)
+from vfa_lib.teaching.values import numbers, parts
 from vfa_lib.teaching.verdict import Wrong
 
 # With whole features and γ in tenths, no single feature's A can cancel this.
 RIDGE = 0.25
+
 
 # Cases
 
@@ -37,9 +42,9 @@ def pairs_case(rng: Generator, size: int) -> Case:
 def lstd_case(rng: Generator, size: int) -> Case:
     d = min(size, 3)
     while True:
-        x, gamma = draw.integers(rng, d + 1, d, most=2), draw.fraction(rng)
+        x, gamma = draw.integers(rng, d + 1, d, most=2), draw.discount(rng)
         case: Case = {"x": x, "steps": draw_steps(rng, d + 1, size + d - 1), "gamma": gamma}
-        A, _ = lstd_sums(lam=0.0, **case)
+        A, _ = lstd_sums(*case.values(), 0.0)
         if is_well_posed(A):
             return case | {"ridge": RIDGE}
 
@@ -63,29 +68,72 @@ def inverse_case(rng: Generator, size: int) -> Case:
             return {"B": B, "x": x, "u": u}
 
 
-# Right answers, from the library
+# Rules
 
 
-def replay_pass(w: Array, x: Array, steps: list[Step], draws: Array, **rates: float) -> Array:
-    return learned(vfa.td0, w, x, [steps[t] for t in draws], **rates)
+def one_weight(x, rewards, gamma):
+    A, b = 0, 0
+    for t, (reward, terminal) in enumerate(zip(rewards, [False, True], strict=True)):
+        discount = 0 if terminal else gamma
+        u = x[t] - discount * x[t + 1]
+        A += x[t] * u
+        b += x[t] * reward
+    return b / A
 
 
-def lsmc_weights(x: Array, states: Array, returns: Array, ridge: float) -> Array:
-    return vfa.lsmc(vfa.state_value_pairs(states, returns), x, ridge=ridge).w
+def replay_pass(w, X, steps, draws, gamma, alpha):
+    for t in draws:
+        s, reward, s_next, terminal, last = steps[t]
+        x, x_next = X[s], X[s_next]
+        discount = 0 if terminal else gamma
+        v = w @ x
+        v_next = w @ x_next
+        target = reward + discount * v_next
+        delta = target - v  # δ
+        w = w + alpha * delta * x  # w
+    return w
 
 
-def lstd_weights(x: Array, steps: list[Step], gamma: float, ridge: float) -> Array:
-    return vfa.lstd(recorded(steps, gamma), x, ridge=ridge).w
+def lsmc_weights(X, states, returns, ridge):
+    d = X.shape[1]
+    A = X[states].T @ X[states]  # Σxxᵀ
+    b = X[states].T @ returns  # ΣxG
+    return np.linalg.solve(A + ridge * np.eye(d), b)
 
 
-def lstd_sums(x: Array, steps: list[Step], gamma: float, lam: float) -> tuple[Array, Array]:
-    system = vfa.lstd(recorded(steps, gamma), x, lam=lam, ridge=np.pi).system
-    return system.A, system.b
+def lstd_weights(X, steps, gamma, ridge):
+    d = X.shape[1]
+    A, b = np.zeros((d, d)), np.zeros(d)
+    for s, reward, s_next, terminal, last in steps:
+        x, x_next = X[s], X[s_next]
+        discount = 0 if terminal else gamma
+        u = x - discount * x_next  # x − γx′
+        A += np.outer(x, u)  # A
+        b += reward * x  # b
+    return np.linalg.solve(A + ridge * np.eye(d), b)
 
 
-def sherman_morrison(B: Array, x: Array, u: Array) -> Array:
-    # The long way round, which is what the exercise avoids.
-    return np.linalg.inv(np.linalg.inv(B) + np.outer(x, u))
+def lstd_sums(X, steps, gamma, lam):
+    d = X.shape[1]
+    A, b, E = np.zeros((d, d)), np.zeros(d), np.zeros(d)
+    for s, reward, s_next, terminal, last in steps:
+        x, x_next = X[s], X[s_next]
+        discount = 0 if terminal else gamma
+        u = x - discount * x_next  # x − γx′
+        E = gamma * lam * E + x  # E
+        A += np.outer(E, u)
+        b += reward * E
+        E = 0 * E if last else E
+    return A, b
+
+
+def sherman_morrison(B, x, u):
+    top = np.outer(B @ x, u @ B)  # BxuᵀB
+    bottom = 1 + u @ B @ x  # 1 + uᵀBx
+    return B - top / bottom
+
+
+# Designs
 
 
 def methods_disagree(result: Any) -> None:
@@ -94,7 +142,10 @@ def methods_disagree(result: Any) -> None:
     steps = []
     for episode in result:
         visited, paid = parts(episode, 2)
-        states, reward = indices(visited, "states", 2, most=10), float(numbers(paid, ()))
+        states, reward = (
+            indices(visited, "states", 2, most=10),
+            float(numbers(paid, (), "A final reward")),
+        )
         if not 0 <= reward <= 1:
             raise Wrong("An episode's final reward must be between 0 and 1.")
         steps += in_a_row(reward * np.eye(len(states))[-1], states=states)
@@ -110,68 +161,6 @@ def methods_disagree(result: Any) -> None:
         raise Wrong(f"LSMC gives {mc.round(3).tolist()}, and LSTD {td.round(3).tolist()}.", cause)
 
 
-# Mistakes
-
-
-def replay_from_start(w: Array, draws: Array, **case: Any) -> Array:
-    return w + sum(replay_pass(w, draws=np.array([t]), **case) - w for t in draws)
-
-
-def replay_old_targets(w: Array, x: Array, steps: list[Step], **case: Any) -> Array:
-    ahead = [case["gamma"] * (not step.terminal) * x[step.s_next] @ w for step in steps]
-    fixed = [Step(s.s, s.reward + v, s.s, True, True) for s, v in zip(steps, ahead, strict=True)]
-    return replay_pass(w, x, fixed, **case)
-
-
-def each_state_once(x: Array, states: Array, returns: Array, ridge: float) -> Array:
-    means = np.bincount(states, returns) / np.bincount(states)
-    return lsmc_weights(x, np.arange(len(x)), means, ridge)
-
-
-def solved(sums: Rule) -> Rule:
-    """The weights for a mistaken `sums(**case)`, which gives A and b."""
-
-    def rule(ridge: float, **case: Any) -> Array:
-        A, b = sums(**case)
-        return np.linalg.solve(A + ridge * np.eye(len(b)), b)
-
-    return rule
-
-
-def transposed(sums: Rule) -> Rule:
-    return lambda **case: (sums(**case)[0].T, sums(**case)[1])
-
-
-def ridge_mistakes(rule: Rule, samples: str) -> Mistakes:
-    return {
-        "missing-ridge": given(rule, ridge=0.0),
-        "ridge-on-the-mean": given(rule, ridge=lambda case: case["ridge"] * len(case[samples])),
-    }
-
-
-def squared_bellman_sums(x: Array, steps: list[Step], gamma: float) -> tuple[Array, Array]:
-    u = np.array([x[s.s] - gamma * (not s.terminal) * x[s.s_next] for s in steps])
-    return u.T @ u, u.T @ [step.reward for step in steps]
-
-
-def sums_with(decay: Rule = np.multiply, resets: Rule = lambda step: step.last) -> Rule:
-    def rule(x: Array, steps: list[Step], gamma: float, lam: float) -> tuple[Array, Array]:
-        E, A, b = 0 * x[0], np.outer(0 * x[0], x[0]), 0 * x[0]
-        for step in steps:
-            E = decay(gamma, lam) * E + x[step.s]
-            A += np.outer(E, x[step.s] - gamma * (not step.terminal) * x[step.s_next])
-            b, E = b + step.reward * E, E * (not resets(step))
-        return A, b
-
-    return rule
-
-
-def inverse_with(change: Rule) -> Rule:
-    return lambda B, x, u: B + change(np.outer(B @ x, u @ B), 1 + u @ B @ x)
-
-
-td0_sums = given(lstd_sums, lam=0.0)
-
 EXERCISES = [
     ByHand(
         "lstd_by_hand",
@@ -180,18 +169,8 @@ EXERCISES = [
             "With one feature, A = Σ x(x − γx′) and b = Σ xR are numbers.",
             "On the last step there is no next value, so it adds just x² to A.",
         ],
-        given={
-            "x": np.array([[1.0], [2.0], [5.0]]),
-            "steps": in_a_row([3.0, 3.0]),
-            "gamma": 0.25,
-            "ridge": 0.0,
-        },
-        expected=lstd_weights,
-        mistakes={
-            "bootstrap-past-terminal": wrong_endings(lstd_weights)["bootstrap-past-terminal"],
-            "missing-gamma": given(lstd_weights, gamma=1.0),
-            "full-gradient": solved(squared_bellman_sums),
-        },
+        given={"x": [1, 2, 5], "rewards": [3, 3], "gamma": 0.25},
+        rule=one_weight,
     ),
     Function(
         "replay_pass",
@@ -201,12 +180,7 @@ EXERCISES = [
             "The memory holds transitions, not targets. Bootstrap from the weights of the moment.",
         ],
         cases=replay_case,
-        expected=replay_pass,
-        mistakes={
-            **wrong_endings(replay_pass),
-            "replay-in-order": given(replay_pass, draws=lambda case: range(len(case["steps"]))),
-            "stale-weights": [replay_from_start, replay_old_targets],
-        },
+        rule=replay_pass,
     ),
     Function(
         "lsmc_weights",
@@ -217,14 +191,7 @@ EXERCISES = [
         ],
         cases=pairs_case,
         sizes=(1, 2, 3, 4),
-        expected=lsmc_weights,
-        mistakes={
-            **ridge_mistakes(lsmc_weights, "states"),
-            "uniform-weights": each_state_once,
-            "ridge-everywhere": lambda x, states, returns, ridge: np.linalg.solve(
-                x[states].T @ x[states] + ridge, returns @ x[states]
-            ),
-        },
+        rule=lsmc_weights,
     ),
     Function(
         "lstd_weights",
@@ -234,13 +201,7 @@ EXERCISES = [
             "`np.outer(p, q)` is pqᵀ. At a terminal step, leave γx′ out.",
         ],
         cases=lstd_case,
-        expected=lstd_weights,
-        mistakes={
-            "transposed-a": solved(transposed(td0_sums)),
-            "full-gradient": solved(squared_bellman_sums),
-            **wrong_endings(solved(td0_sums)),
-            **ridge_mistakes(solved(td0_sums), "steps"),
-        },
+        rule=lstd_weights,
     ),
     FindTheBug(
         "lstd_sums",
@@ -250,17 +211,8 @@ EXERCISES = [
             "Whose credit is the second episode's first reward? Clear E after any `last` step.",
         ],
         cases=sums_case,
-        expected=lstd_sums,
+        rule=lstd_sums,
         bug="trace-not-reset",
-        mistakes={
-            "trace-not-reset": [
-                sums_with(resets=lambda step: False),
-                sums_with(resets=lambda step: step.terminal),
-            ],
-            "trace-without-gamma": sums_with(decay=lambda gamma, lam: lam),
-            "transposed-a": transposed(lstd_sums),
-            **wrong_endings(lstd_sums),
-        },
     ),
     Function(
         "sherman_morrison",
@@ -271,17 +223,7 @@ EXERCISES = [
         ],
         cases=inverse_case,
         sizes=(1, 2, 3),
-        expected=sherman_morrison,
-        mistakes={
-            "transposed-a": lambda B, x, u: sherman_morrison(B, u, x),
-            "symmetric-a": lambda B, x, u: B - np.outer(B @ x, B @ u) / (1 + u @ B @ x),
-            "missing-denominator": [
-                inverse_with(lambda top, bottom: -top),
-                inverse_with(lambda top, bottom: -top / (bottom - 1)),
-            ],
-            "inner-product": lambda B, x, u: B - (B @ x) @ (u @ B) / (1 + u @ B @ x),
-            "elementwise-product": lambda B, x, u: B - (B @ x) * (u @ B) / (1 + u @ B @ x),
-        },
+        rule=sherman_morrison,
     ),
     Experiment(
         "same_data_two_answers",
@@ -294,4 +236,125 @@ EXERCISES = [
         holds=methods_disagree,
     ),
     Written("samples_or_seconds", points=2),
+]
+
+MISTAKES = [
+    Mistake(
+        "replay-in-order",
+        "one pass in order, and no replay",
+        "Replay learns from the transitions that are drawn, in the order and as often as they "
+        "are drawn.",
+        "in draws -> in range(len(steps))",
+        "in draws -> in range(len(draws))",
+        "in draws -> in np.arange(len(draws)) % len(steps)",
+    ),
+    Mistake(
+        "draws-rearranged",
+        "draws that are sorted, or used only once",
+        "Replay learns from the transitions in the order drawn, and as often as they are drawn.",
+        "in draws -> in sorted(draws)",
+        "in draws -> in sorted(set(draws))",
+        "in draws -> in dict.fromkeys(draws)",
+    ),
+    Mistake(
+        "replay-stops",
+        "a replay that stops at an episode's end",
+        "The draws come from many episodes. A step that ended one does not end the replay.",
+        "delta * x -> delta * x\n        if terminal and len(draws): break",
+        "delta * x -> delta * x\n        if last and len(draws): break",
+    ),
+    Mistake(
+        "states-count-once",
+        "each state counted once",
+        "Every pair is a term of the sum, so a state counts as often as it was visited.",
+        "X[states].T @ X[states] -> X.T @ X && X[states].T @ returns -> X.T @ "
+        "(np.bincount(states, returns) / np.bincount(states))",
+        "X[states].T @ X[states] -> X.T @ X",
+    ),
+    Mistake(
+        "missing-ridge",
+        "a missing ridge",
+        "Add ridge·I to A before solving. It keeps the answer sane where the data says little.",
+        "ridge -> 0",
+    ),
+    Mistake(
+        "ridge-on-the-mean",
+        "a ridge that grows with the data",
+        "The ridge is added once, to the summed A, so that plenty of data drowns it out.",
+        "ridge -> ridge * len(steps)",
+        "ridge -> ridge * len(states)",
+    ),
+    Mistake(
+        "ridge-everywhere",
+        "a ridge added to every entry",
+        "`A + ridge` adds to all of A. The ridge belongs on the diagonal: `ridge * np.eye(d)`.",
+        "ridge * np.eye(d) -> ridge",
+    ),
+    Mistake(
+        "wrong-ridge",
+        "a ridge of the wrong size",
+        "Add exactly ridge·I to A. The 2 from each square cancels.",
+        "ridge -> ridge**2",
+        "ridge -> ridge**0.5",
+        "ridge -> ridge / 2",
+        "ridge -> ridge * 2",
+    ),
+    Mistake(
+        "ridge-after-inverse",
+        "a ridge outside the inverse",
+        "Add ridge·I to A first, and then solve.",
+        "np.linalg.solve(A + ridge * np.eye(d), b) -> np.linalg.solve(A, b) + ridge * b",
+    ),
+    Mistake(
+        "sign-of-a",
+        "A with the wrong sign",
+        "δ = R − (x − γx′)ᵀw, so A adds up x(x − γx′)ᵀ.",
+        "x - discount * x_next\n -> discount * x_next - x\n",
+    ),
+    Mistake(
+        "squared-td-error",
+        "the least squared TD error",
+        "TD's fixed point makes the updates add up to 0. It does not make the sum of δ² least.",
+        "x[t] * u -> u * u && x[t] * reward -> u * reward",
+    ),
+    Mistake(
+        "missing-denominator",
+        "the wrong denominator",
+        "The change to the inverse is divided by the number 1 + uᵀBx.",
+        "top / bottom -> top",
+        "1 + u @ -> u @",
+        "1 + u @ -> 1 - u @",
+        "u @ B @ x -> u @ x",
+        "top / bottom -> top * bottom",
+    ),
+    Mistake(
+        "denominator-bracket",
+        "a misplaced bracket in the fraction",
+        "Only BxuᵀB is divided, and by the whole of 1 + uᵀBx.",
+        "top / bottom -> top + (bottom - 1)",
+        "B - top / bottom -> (B - top) / bottom",
+    ),
+    Mistake(
+        "missing-b",
+        "a missing B on top of the fraction",
+        "The top is (Bx)(uᵀB), with a B on each side.",
+        "(B @ x, -> (x,",
+        ", u @ B) -> , u)",
+        "(B @ x, u @ B) -> (x, u)",
+    ),
+    Mistake(
+        "nothing-to-bootstrap",
+        "episodes of one step",
+        "If every step terminates, TD's target is the return, and the two methods are one.",
+    ),
+    Mistake(
+        "nothing-to-pool",
+        "data that gives TD nothing to pool",
+        "TD differs when a state leads to another whose value is also learned from other episodes.",
+    ),
+    Mistake(
+        "state-not-covered",
+        "data that leaves out a state",
+        "Least squares can say nothing about a feature that the data never switches on.",
+    ),
 ]

@@ -1,23 +1,21 @@
 """Chapter 09: DQN."""
 
-from itertools import chain
 from typing import Any
 
 import numpy as np
-from numpy import ndarray as Array
 from numpy.random import Generator
 
-from vfa_lib.approximators.q_network import backward, forward
-from vfa_lib.learners.batch.dqn import double_targets, loss_slope, targets
-from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Function, Rule, Written
+from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Function, Written
+from vfa_lib.teaching.mistakes import Mistake
 from vfa_lib.teaching.sets import ch03, ch05, draw
-from vfa_lib.teaching.sets.read import parts
-from vfa_lib.teaching.sets.slips import Mistakes, given, wrong_endings
-from vfa_lib.teaching.sets.steps import ActionStep
-from vfa_lib.teaching.values import numbers
+from vfa_lib.teaching.sets.steps import (
+    in_row,
+)
+from vfa_lib.teaching.values import numbers, parts
 from vfa_lib.teaching.verdict import Wrong
 
 TRIALS = 2000
+
 
 # Cases
 
@@ -30,7 +28,7 @@ def targets_case(rng: Generator, size: int) -> Case:
         "terminal": rng.random(size) < 0.3,
         "q_next": np.array(rows[:size]),
         "q_next_minus": np.array(rows[size:]),
-        "gamma": draw.fraction(rng),
+        "gamma": draw.discount(rng),
         "double": bool(rng.integers(2)),
     }
 
@@ -54,49 +52,53 @@ def training_case(rng: Generator, size: int) -> Case:
     return case | {"period": int(rng.integers(2, 4))} | rates
 
 
-# Right answers, from the library
+# Rules
 
 
-def dqn_targets(
-    rewards: Array, terminal: Array, q_next: Array, q_next_minus: Array, gamma: float, double: bool
-) -> Array:
-    terms = rewards, gamma * ~terminal, q_next_minus
-    return (double_targets(*terms, q_next) if double else targets(*terms)).round(5)
+def both_targets(reward, q_next, q_next_minus, gamma):
+    first = reward + gamma * q_next_minus.max()
+    second = reward + gamma * q_next_minus[q_next.argmax()]
+    return first, second
 
 
-def both_targets(**case: Any) -> tuple[float, float]:
-    return dqn_targets(double=False, **case)[0], dqn_targets(double=True, **case)[0]
+def dqn_targets(rewards, terminal, q_next, q_next_minus, gamma, double):
+    rows = np.arange(len(rewards))
+    best = q_next_minus.max(axis=1)
+    chosen = q_next.argmax(axis=1)
+    v_next = q_next_minus[rows, chosen] if double else best  # the next values
+    discount = np.where(terminal, 0, gamma)
+    return rewards + discount * v_next
 
 
-def loss_gradient(
-    W1: Array, b1: Array, W2: Array, b2: Array, states: Array, actions: Array, y: Array
-) -> tuple[Array, ...]:
-    w, h = [(W1, b1), (W2, b2)], [states] * 2
-    gradient = w.copy()
-    backward(w, h, loss_slope(forward(w, states, h), actions, y, np.inf), gradient)
-    return tuple(chain(*gradient))
+def loss_gradient(W1, b1, W2, b2, states, actions, y):
+    hidden = np.maximum(states @ W1 + b1, 0)  # hidden
+    q = hidden @ W2 + b2  # q
+    taken, slope = (np.arange(len(y)), actions), np.zeros(q.shape)
+    slope[taken] = -2 * (y - q[taken]) / len(y)  # ∂L/∂q
+    back = (slope @ W2.T) * (hidden > 0)  # the slope before the ReLU
+    return states.T @ back, back.sum(axis=0), hidden.T @ slope, slope.sum(axis=0)
 
 
-def training(copies: Rule = lambda t, period: t % period == 0, frozen_guess: bool = False) -> Rule:
-    """Q-learning toward targets from w⁻, which `copies` says when to refresh."""
+def fixed_target_pass(w, X, steps, period, gamma, alpha):
+    w_minus = w
+    for t, step in enumerate(steps):
+        s, a, reward, s_next, a_next, terminal, last = step
+        x, x_next = X[s], X[s_next]
+        w_minus = w if t % period == 0 else w_minus
+        discount = 0 if terminal else gamma
+        v = w[a] @ x
+        v_next = (w_minus @ x_next).max()
+        target = reward + discount * v_next  # y
+        delta = target - v  # δ
+        w = w + alpha * delta * in_row(w, a, x)
+    return w
 
-    def rule(w: Array, x: Array, steps: list[ActionStep], period: int, **rates: float) -> Array:
-        w_minus = w
-        for t, (s, a, reward, s_next, _, terminal, _) in enumerate(steps):
-            w_minus = w if copies(t, period) else w_minus
-            y = reward + (0 if terminal else rates["gamma"]) * (w_minus @ x[s_next]).max()
-            y += frozen_guess * (w - w_minus)[a] @ x[s]
-            w = ch05.sarsa_update(w, x[s], a, x[s], a, reward=y, terminal=True, **rates)
-        return w
 
-    return rule
-
-
-fixed_target_pass = training()
+# Designs
 
 
 def shows_the_bias(result: Any, actions: int) -> None:
-    q_next, q_next_minus = (numbers(q, (TRIALS, actions)) for q in parts(result, 2))
+    q_next, q_next_minus = (numbers(q, (TRIALS, actions), "Each table") for q in parts(result, 2))
     for q in q_next, q_next_minus:
         if abs(q.mean()) > 0.1 or abs(q.mean(axis=0)).max() > 0.2:
             raise Wrong("Each action's estimates must average about 0.", "biased-estimates")
@@ -111,47 +113,6 @@ def shows_the_bias(result: Any, actions: int) -> None:
         raise Wrong(outcome, "shared-errors")
 
 
-# Mistakes
-
-
-def scaled(factor: Rule) -> Rule:
-    return lambda **case: tuple(factor(len(case["y"])) * part for part in loss_gradient(**case))
-
-
-def toward_y_everywhere(actions: Array, **case: Any) -> tuple[Array, ...]:
-    each = [loss_gradient(actions=0 * actions + a, **case) for a in range(len(case["b2"]))]
-    return tuple(np.sum(layer, axis=0) for layer in zip(*each, strict=True))
-
-
-def through_units_that_are_off(**case: Any) -> tuple[Array, ...]:
-    # A single state's gradient for b2 is ∂L/∂q̂.
-    rows = [{k: case[k][[i]] for k in ("states", "actions", "y")} for i in range(len(case["y"]))]
-    back = np.array([loss_gradient(**case | row)[3] for row in rows]) @ case["W2"].T / len(rows)
-    return case["states"].T @ back, back.sum(axis=0), *loss_gradient(**case)[2:]
-
-
-def double_from_w(q_next_minus: Array, **case: Any) -> Any:
-    """DQN's target is right, but Double DQN's both chooses and values with w."""
-    if "double" not in case:
-        return tuple(double_from_w(q_next_minus, double=d, **case)[0] for d in (False, True))
-    return dqn_targets(q_next_minus=case["q_next"] if case["double"] else q_next_minus, **case)
-
-
-def target_mistakes(rule: Rule) -> Mistakes:
-    swapped = {"q_next": lambda c: c["q_next_minus"], "q_next_minus": lambda c: c["q_next"]}
-    return {
-        "online-network-in-target": [
-            given(rule, q_next_minus=lambda case: case["q_next"]),
-            given(rule, **swapped),
-        ],
-        "one-network-in-double": [
-            given(rule, q_next=lambda case: case["q_next_minus"]),
-            double_from_w,
-        ],
-        "missing-gamma": given(rule, gamma=1.0),
-    }
-
-
 EXERCISES = [
     ByHand(
         "targets_by_hand",
@@ -160,15 +121,8 @@ EXERCISES = [
             "DQN looks only at the row for w⁻.",
             "Double DQN picks the action from the row for w, and reads its value in the other.",
         ],
-        given={
-            "rewards": np.ones(1),
-            "terminal": np.zeros(1, bool),
-            "q_next": np.array([[2.0, 8.0, 5.0]]),
-            "q_next_minus": np.array([[3.0, 4.0, 6.0]]),
-            "gamma": 0.5,
-        },
-        expected=both_targets,
-        mistakes=target_mistakes(both_targets),
+        given={"reward": 1, "q_next": [2, 8, 5], "q_next_minus": [3, 4, 6], "gamma": 0.5},
+        rule=both_targets,
     ),
     Function(
         "dqn_targets",
@@ -179,11 +133,7 @@ EXERCISES = [
         ],
         cases=targets_case,
         sizes=(1, 2, 3),
-        expected=dqn_targets,
-        mistakes={
-            **target_mistakes(dqn_targets),
-            "bootstrap-past-terminal": given(dqn_targets, terminal=lambda c: c["terminal"] & False),
-        },
+        rule=dqn_targets,
     ),
     Function(
         "loss_gradient",
@@ -197,14 +147,7 @@ EXERCISES = [
         cases=gradient_case,
         sizes=(1, 2, 3),
         repeats=4,
-        expected=loss_gradient,
-        mistakes={
-            "descent-not-gradient": scaled(lambda batch: -1),
-            "missing-two": scaled(lambda batch: 0.5),
-            "sum-not-mean": scaled(lambda batch: batch),
-            "every-action-updated": toward_y_everywhere,
-            "relu-ignored": through_units_that_are_off,
-        },
+        rule=loss_gradient,
     ),
     FindTheBug(
         "fixed_target_pass",
@@ -215,14 +158,8 @@ EXERCISES = [
         ],
         cases=training_case,
         sizes=(1, 2, 3, 5, 6),
-        expected=fixed_target_pass,
+        rule=fixed_target_pass,
         bug="online-network-in-target",
-        mistakes={
-            "online-network-in-target": training(copies=lambda t, period: True),
-            "target-never-refreshed": training(copies=lambda t, period: False),
-            "frozen-estimate": training(frozen_guess=True),
-            **wrong_endings(fixed_target_pass),
-        },
     ),
     Experiment(
         "noisy_estimates",
@@ -237,4 +174,153 @@ EXERCISES = [
         holds=shows_the_bias,
     ),
     Written("reading_the_ablation", points=2),
+]
+
+MISTAKES = [
+    Mistake(
+        "online-network-in-target",
+        "the online network in DQN's target",
+        "The target's value comes from the frozen weights w⁻, so that it holds still.",
+        "q_next_minus -> q_next",
+        "q_next_minus.max -> q_next.max",
+        "(w_minus @ -> (w @",
+    ),
+    Mistake(
+        "swapped-networks",
+        "the two networks in each other's roles",
+        "In Double DQN, w chooses the action and w⁻ values it.",
+        "q_next.argmax -> q_next_minus.argmax && q_next_minus[ -> q_next[",
+    ),
+    Mistake(
+        "one-network-in-double",
+        "one network doing both of Double DQN's jobs",
+        "w chooses the action and w⁻ values it, so that a lucky error is not both picked and "
+        "believed.",
+        "q_next.argmax -> q_next_minus.argmax",
+        "q_next_minus[ -> q_next[",
+    ),
+    Mistake(
+        "always-double",
+        "Double DQN's target where DQN's is wanted",
+        "Plain DQN takes the largest value of w⁻. It does not ask w.",
+        "if double -> if True",
+        "(w_minus @ x_next).max() -> w_minus[(w @ x_next).argmax()] @ x_next",
+    ),
+    Mistake(
+        "smaller-of-two",
+        "a mix of the two networks' values",
+        "Double DQN does not compare or average two values. w chooses the action, and w⁻ values"
+        " it.",
+        "q_next_minus[rows, chosen] -> np.minimum(best, q_next.max(axis=1))",
+        "q_next_minus[rows, chosen] -> (best + q_next.max(axis=1)) / 2",
+        "q_next_minus[rows, chosen] -> np.minimum(q_next, q_next_minus)[rows, chosen]",
+    ),
+    Mistake(
+        "columns-not-entries",
+        "whole columns in place of one entry from each row",
+        "`q[:, actions]` takes columns. One entry from each row is `q[np.arange(len(q)), "
+        "actions]`.",
+        "[rows, chosen] -> [:, chosen]",
+        "[rows, chosen] -> [chosen]",
+        "(np.arange(len(y)), actions) -> (slice(None), actions)",
+    ),
+    Mistake(
+        "target-never-refreshed",
+        "a target network that is never refreshed",
+        "w⁻ holds still only for a while. Without new copies, value travels back one step and "
+        "no further.",
+        "if t % period == 0 -> if False",
+    ),
+    Mistake(
+        "refreshed-at-wrong-time",
+        "a copy made at the wrong steps",
+        "Copy w exactly when the count of steps is a multiple of `period`.",
+        "t % period == 0 -> t % period == 1",
+        "t % period == 0 -> t % period == period - 1",
+        "t % period == 0 -> t % period",
+        "t % period == 0 -> t == period",
+        "t % period == 0 -> t // period == 0",
+    ),
+    Mistake(
+        "frozen-estimate",
+        "w⁻ in the estimate as well as the target",
+        "Only the target is frozen. The q̂(S,A) that is moved toward it comes from w.",
+        "v = w[a] -> v = w_minus[a]",
+    ),
+    Mistake(
+        "logged-in-q-learning",
+        "the next action taken, in place of the best",
+        "Q-learning's target uses the largest next value, whatever the agent did next.",
+        "(w_minus @ x_next).max() -> w_minus[a_next] @ x_next",
+    ),
+    Mistake(
+        "descent-not-gradient",
+        "the direction of descent in place of the gradient",
+        "The gradient points uphill: the slope of (y − q̂)² in q̂ is −2(y − q̂).",
+        "-2 * -> 2 *",
+    ),
+    Mistake(
+        "missing-two",
+        "a missing factor of 2",
+        "This loss has no ½ in front, so the 2 from the square stays.",
+        "2 * (y -> (y",
+    ),
+    Mistake(
+        "sum-not-mean",
+        "a sum over the batch in place of its mean",
+        "The loss is a mean, so that the batch size does not change the size of a step.",
+        "/ len(y) ->",
+    ),
+    Mistake(
+        "divided-too-much",
+        "a mean over too many things",
+        "The loss is divided once, by the size of the batch. After that, the gradients are sums.",
+        "/ len(y) -> / q.size",
+        "/ len(y) -> / len(y) ** 2",
+        ".sum(axis=0) -> .mean(axis=0)",
+    ),
+    Mistake(
+        "relu-ignored",
+        "a slope passed through units that were off",
+        "A ReLU that gave 0 is flat there, so nothing goes back through it.",
+        "(hidden > 0) -> 1",
+        "hidden > 0 -> hidden >= 0",
+    ),
+    Mistake(
+        "relu-slope",
+        "a ReLU's output in place of its slope",
+        "A ReLU's slope is 1 where it is on, and 0 where it is off.",
+        "(hidden > 0) -> hidden",
+        "(hidden > 0) -> (slope @ W2.T > 0)",
+        "(hidden > 0) -> (states @ W1 > 0)",
+    ),
+    Mistake(
+        "relu-skipped",
+        "values from before the ReLU",
+        "The second layer's input is the ReLU's output, both going forward and in W2's gradient.",
+        "hidden.T -> (states @ W1 + b1).T",
+        "hidden @ -> (states @ W1 + b1) @",
+    ),
+    Mistake(
+        "greedy-not-taken",
+        "the best action in place of the one taken",
+        "The loss compares y with q̂ of the action in the batch.",
+        ", actions) -> , q.argmax(axis=1))",
+    ),
+    Mistake(
+        "biased-estimates",
+        "estimates that are biased to begin with",
+        "The surprise is that the max overestimates even when every estimate is right on average.",
+    ),
+    Mistake(
+        "nothing-to-choose",
+        "errors that give the max little to choose from",
+        "The max picks the luckiest error. If all actions err together, or hardly at all, none "
+        "is lucky.",
+    ),
+    Mistake(
+        "shared-errors",
+        "two networks with related errors",
+        "The second opinion helps only as far as it is independent of the first.",
+    ),
 ]

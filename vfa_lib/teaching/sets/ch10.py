@@ -6,17 +6,14 @@ import numpy as np
 from numpy import ndarray as Array
 from numpy.random import Generator
 
-import vfa_lib as vfa
-from vfa_lib.approximators.action_values import as_action_values
-from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Function, Rule, Written
+from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Function, Written
+from vfa_lib.teaching.mistakes import Mistake
 from vfa_lib.teaching.sets import ch08, draw
 from vfa_lib.teaching.sets.read import indices
-from vfa_lib.teaching.sets.slips import Mistakes, given, relabelled, wrong_endings
 from vfa_lib.teaching.sets.steps import (
     ActionStep,
-    between_pairs,
+    Step,
     draw_steps,
-    recorded,
     with_actions,
 )
 from vfa_lib.teaching.verdict import Wrong
@@ -34,11 +31,19 @@ def logged_case(rng: Generator, size: int) -> Case:
     return {"x": draw.integers(rng, states, 2, d, most=2), "steps": steps}
 
 
+def policy_sums(
+    x: Array, steps: list[ActionStep], policy: Array, gamma: float
+) -> tuple[Array, Array]:
+    """A and b, from LSTD on the pairs, with (s, a) numbered 2s + a."""
+    moves = [Step(2 * m.s + m.a, m.reward, 2 * m.s_next + policy[m.s_next], *m[-2:]) for m in steps]
+    return ch08.lstd_sums(x.reshape(-1, x.shape[2]), moves, gamma, 0.0)
+
+
 def lstdq_case(rng: Generator, size: int) -> Case:
     while True:
         case = logged_case(rng, size)
-        case |= {"policy": rng.integers(2, size=len(case["x"])), "gamma": draw.fraction(rng)}
-        if ch08.is_well_posed(policy_sums(**case)[0]):
+        case |= {"policy": rng.integers(2, size=len(case["x"])), "gamma": draw.discount(rng)}
+        if ch08.is_well_posed(policy_sums(*case.values())[0]):
             return case | {"ridge": ch08.RIDGE}
 
 
@@ -49,7 +54,7 @@ def lspi_case(rng: Generator, size: int) -> Case:
         first = w = draw.integers(rng, case["x"].shape[2])
         for _ in range(iterations := min(size, 3)):
             q = case["x"] @ w
-            A, b = policy_sums(policy=q.argmax(axis=1), **case)
+            A, b = policy_sums(case["x"], case["steps"], q.argmax(axis=1), case["gamma"])
             if np.ptp(q, axis=1).min() < 1e-3 or not ch08.is_well_posed(A):
                 break
             w = np.linalg.solve(A + ch08.RIDGE * np.eye(len(b)), b)
@@ -57,32 +62,51 @@ def lspi_case(rng: Generator, size: int) -> Case:
             return {"w": first} | case | {"ridge": ch08.RIDGE, "iterations": iterations}
 
 
-# Right answers, from the library
+# Rules
 
 
-def pair_features(x: Array, n_actions: int) -> Array:
-    # Feature i of a pair is its q̂ when only weight i is 1.
-    q = as_action_values(x, n_actions)
-    return np.moveaxis(q(np.eye(q.d)), 0, -1)
+def always_resting(rewards, gamma):
+    first = rewards[0] / (1 - gamma)
+    second = rewards[1] + gamma * first
+    return first, second
 
 
-def logged(steps: list[ActionStep], gamma: float) -> vfa.Transitions:
-    return recorded(steps, gamma, action=[step.a for step in steps])
+def pair_features(X, n_actions):
+    d = X.shape[1]
+    pairs = np.zeros((len(X), n_actions, n_actions * d))
+    for a in range(n_actions):
+        pairs[:, a, a * d : a * d + d] = X
+    return pairs
 
 
-def lstdq_weights(
-    x: Array, steps: list[ActionStep], policy: Array, gamma: float, ridge: float
-) -> Array:
-    return vfa.lstdq(logged(steps, gamma), x, policy=policy, ridge=ridge).w
+def lstdq_weights(X, steps, policy, gamma, ridge):
+    d = X.shape[2]
+    A, b = np.zeros((d, d)), np.zeros(d)
+    for s, a, reward, s_next, a_next, terminal, last in steps:
+        x, x_next = X[s, a], X[s_next, policy[s_next]]
+        discount = 0 if terminal else gamma
+        u = x - discount * x_next  # x − γx′
+        A += np.outer(x, u)  # A
+        b += reward * x  # b
+    return np.linalg.solve(A + ridge * np.eye(d), b)
 
 
-def lspi_weights(
-    w: Array, x: Array, steps: list[ActionStep], gamma: float, ridge: float, iterations: int
-) -> Array:
-    # One at a time, since the library would stop at a policy that it has met before.
+def lspi_weights(w, X, steps, gamma, ridge, iterations):
+    d = len(w)
     for _ in range(iterations):
-        w = vfa.lspi(logged(steps, gamma), x, ridge=ridge, iterations=1, w0=w).w
+        policy = (X @ w).argmax(axis=1)  # the policy
+        A, b = np.zeros((d, d)), np.zeros(d)
+        for s, a, reward, s_next, a_next, terminal, last in steps:
+            x, x_next = X[s, a], X[s_next, policy[s_next]]
+            discount = 0 if terminal else gamma
+            u = x - discount * x_next
+            A += np.outer(x, u)
+            b += reward * x
+        w = np.linalg.solve(A + ridge * np.eye(d), b)  # w
     return w
+
+
+# Designs
 
 
 def covers_the_corridor(result: Any, n_states: int) -> None:
@@ -101,66 +125,6 @@ def covers_the_corridor(result: Any, n_states: int) -> None:
     raise Wrong(f"LSPI would never see action {a} in state {s}.", cause)
 
 
-# Mistakes
-
-
-def logged_sums(x: Array, steps: list[ActionStep], gamma: float) -> tuple[Array, Array]:
-    return ch08.sums_with()(x.reshape(-1, x.shape[2]), between_pairs(steps, x.shape[1]), gamma, 0)
-
-
-def sums_choosing(**actions: Rule) -> Rule:
-    """LSTDQ's sums, with each of `actions` given by a function of the policy and the step."""
-
-    def rule(policy: Array, **case: Any) -> tuple[Array, Array]:
-        fields = {name: lambda step, f=f: f(policy, step) for name, f in actions.items()}
-        return relabelled(logged_sums, **fields)(**case)
-
-    return rule
-
-
-def followed(policy: Array, step: ActionStep) -> int:
-    return policy[step.s_next]
-
-
-policy_sums = sums_choosing(a_next=followed)
-
-
-def iterating(sums: Rule = policy_sums, improve: Rule = np.argmax, keep: bool = False) -> Rule:
-    def rule(w: Array, ridge: float, iterations: int, **case: Any) -> Array:
-        A, b = ridge * np.eye(len(w)), 0 * w
-        for _ in range(iterations):
-            more_A, more_b = sums(policy=improve(case["x"] @ w, axis=1), **case)
-            w = np.linalg.solve(A + more_A, b + more_b)
-            A, b = A + keep * more_A, b + keep * more_b
-        return w
-
-    return rule
-
-
-def placed(first: Rule) -> Rule:
-    """Each action's copy of the features starts at first(a, d)."""
-
-    def rule(x: Array, n_actions: int) -> Array:
-        block = pair_features(x, n_actions)[:, 0]
-        return np.stack([np.roll(block, first(a, x.shape[1]), 1) for a in range(n_actions)], 1)
-
-    return rule
-
-
-LSTDQ_MISTAKES: Mistakes = {
-    "logged-action": [
-        ch08.solved(sums_choosing()),
-        ch08.solved(sums_choosing(a_next=lambda policy, step: step.a)),
-    ],
-    "policy-at-wrong-state": [
-        ch08.solved(sums_choosing(a_next=lambda policy, step: policy[step.s])),
-        ch08.solved(sums_choosing(a=lambda policy, step: policy[step.s], a_next=followed)),
-    ],
-    "transposed-a": ch08.solved(ch08.transposed(policy_sums)),
-    **wrong_endings(ch08.solved(policy_sums)),
-    **ch08.ridge_mistakes(ch08.solved(policy_sums), "steps"),
-}
-
 EXERCISES = [
     ByHand(
         "lstdq_by_hand",
@@ -169,18 +133,8 @@ EXERCISES = [
             "With a table, each sample gives one equation: q̂(S,A) = R + γq̂(S′,π(S′)).",
             "Whatever the log did next, π rests. Solve for q̂(rest) first.",
         ],
-        given={
-            "x": np.eye(2)[None],
-            "steps": [
-                ActionStep(0, 0, 1.0, 0, 1, False, False),
-                ActionStep(0, 1, 3.0, 0, 1, False, True),
-            ],
-            "policy": np.zeros(1, int),
-            "gamma": 0.5,
-            "ridge": 0.0,
-        },
-        expected=lstdq_weights,
-        mistakes={"logged-action": LSTDQ_MISTAKES["logged-action"]},
+        given={"rewards": [1, 3], "gamma": 0.5},
+        rule=always_resting,
     ),
     FindTheBug(
         "pair_features",
@@ -191,16 +145,8 @@ EXERCISES = [
         ],
         cases=blocks_case,
         sizes=(1, 2, 3),
-        expected=pair_features,
+        rule=pair_features,
         bug="overlapping-blocks",
-        mistakes={
-            "overlapping-blocks": placed(lambda a, d: a),
-            "one-block-for-all": [
-                placed(lambda a, d: 0),
-                lambda x, n_actions: np.tile(x[:, None], (1, n_actions, n_actions)),
-            ],
-            "interleaved-blocks": lambda x, n_actions: [np.kron(s, np.eye(n_actions)) for s in x],
-        },
     ),
     Function(
         "lstdq_weights",
@@ -210,8 +156,7 @@ EXERCISES = [
             "The pair that comes next is the one that π would choose: `x[s_next, policy[s_next]]`.",
         ],
         cases=lstdq_case,
-        expected=lstdq_weights,
-        mistakes=LSTDQ_MISTAKES,
+        rule=lstdq_weights,
     ),
     Function(
         "lspi_weights",
@@ -222,15 +167,7 @@ EXERCISES = [
         ],
         cases=lspi_case,
         sizes=(1, 2, 3, 4),
-        expected=lspi_weights,
-        mistakes={
-            "policy-not-improved": given(iterating(), iterations=1),
-            "sums-not-reset": iterating(keep=True),
-            "logged-action": iterating(sums_choosing()),
-            "not-greedy": iterating(improve=np.argmin),
-            "transposed-a": iterating(ch08.transposed(policy_sums)),
-            **wrong_endings(iterating()),
-        },
+        rule=lspi_weights,
     ),
     Experiment(
         "one_good_walk",
@@ -244,4 +181,86 @@ EXERCISES = [
         holds=covers_the_corridor,
     ),
     Written("which_method", points=2),
+]
+
+MISTAKES = [
+    Mistake(
+        "logged-action",
+        "the logged action in LSTDQ",
+        "LSTDQ evaluates π, so the next action is π(S′), whatever was done in the data.",
+        "policy[s_next] -> a_next",
+        "policy[s_next] -> a",
+        "rewards[0] / (1 - gamma) -> rewards[0] + gamma * rewards[1] / (1 - gamma) && gamma * "
+        "first -> gamma * rewards[1] / (1 - gamma)",
+    ),
+    Mistake(
+        "policy-at-wrong-state",
+        "π applied at the wrong state",
+        "The pair being updated is the logged (S,A). π chooses only the next action, at S′.",
+        "policy[s_next] -> policy[s]",
+        "X[s, a] -> X[s, policy[s]]",
+    ),
+    Mistake(
+        "samples-thrown-away",
+        "samples that are thrown away",
+        "LSTDQ learns from every logged action, whether or not π would have taken it.",
+        "in steps: -> in [step for step in steps if step.a == policy[step.s]]:",
+    ),
+    Mistake(
+        "policy-not-improved",
+        "a policy that is never improved",
+        "Each iteration evaluates the policy that is greedy for the latest w.",
+        "(X @ w) -> (X @ w0)",
+    ),
+    Mistake(
+        "sums-not-reset",
+        "sums carried over between iterations",
+        "A belongs to one policy. Each iteration builds it afresh from the same data.",
+        "A, b = np.zeros((d, d)), np.zeros(d)\n        for -> for && d = len(w) -> d = len(w); "
+        "A, b = np.zeros((d, d)), np.zeros(d)",
+        "A, b = np.zeros((d, d)), np.zeros(d)\n        for -> for && d = len(w) -> d = len(w); "
+        "A, b = np.zeros((d, d)), np.zeros(d) && w = np.linalg.solve(A + ridge * np.eye(d), b) "
+        "-> A += ridge * np.eye(d); w = np.linalg.solve(A, b)",
+    ),
+    Mistake(
+        "weights-added",
+        "new weights added to the old",
+        "Each evaluation gives the whole of w. It replaces the old weights.",
+        "w = np.linalg -> w = w + np.linalg",
+    ),
+    Mistake(
+        "overlapping-blocks",
+        "blocks that overlap",
+        "Each action needs d weights of its own, or learning about one action changes another.",
+        "a * d : a * d + d -> a : a + d",
+    ),
+    Mistake(
+        "blocks-by-actions",
+        "blocks that start at the wrong place",
+        "A block is d weights long, so action a's starts at a × d.",
+        "a * d : a * d + d -> a * n_actions : a * n_actions + d",
+    ),
+    Mistake(
+        "one-block-for-all",
+        "the same features for every action",
+        "Then q̂ is the same for every action, and there is nothing to choose by.",
+        "a * d : a * d + d -> :d",
+        "[:, a, a * d -> [:, :, a * d && ] = X -> ] = X[:, None]",
+    ),
+    Mistake(
+        "interleaved-blocks",
+        "weights ordered by feature",
+        "That would learn as well, but here each action's d weights sit side by side.",
+        "a * d : a * d + d -> a::n_actions",
+    ),
+    Mistake(
+        "action-not-covered",
+        "data that leaves out an action",
+        "To know that an action is worse, the learner has to see it tried.",
+    ),
+    Mistake(
+        "repeated-samples",
+        "samples spent on what is already known",
+        "Least squares keeps all that a sample tells it. Where there is no chance, once is enough.",
+    ),
 ]

@@ -9,13 +9,14 @@ from numpy.random import Generator
 import vfa_lib as vfa
 from vfa_lib.teaching import shop
 from vfa_lib.teaching.kinds import Case, Experiment, Function, Written
-from vfa_lib.teaching.sets.ch01 import oracle
+from vfa_lib.teaching.mistakes import Mistake
+from vfa_lib.teaching.sets import ch01
 from vfa_lib.teaching.sets.read import indices, table
-from vfa_lib.teaching.sets.slips import given
 from vfa_lib.teaching.verdict import Wrong
 
 QUIET, BUSY = 10, 30
 LEVELS = shop.SHELF + 1
+
 
 # Cases
 
@@ -33,16 +34,33 @@ def ledger_case(rng: Generator, size: int) -> Case:
 
 def scores_case(rng: Generator, size: int) -> Case:
     while True:
-        tuning, fresh = 1.0 * rng.integers(20, size=(2, size + 1, size + 1))
+        tuning, fresh = 1.0 * rng.integers(20, size=(2, size + 1, size + 2))
         if len(set(tuning.sum(axis=1))) > size:  # no tie for the best step size
             return {"tuning": tuning, "fresh": fresh}
 
 
-# Right answers
+# Rules
+
+
+def shop_day(stock, crates, demand):
+    sold = min(stock, demand)  # sold
+    costs = 10 * crates + 5 * (crates > 0) + 0.2 * stock  # the costs
+    first, second = min(stock - sold + 10 * crates, 60), 3 * sold - costs
+    return first, second
+
+
+def fair_report(tuning, fresh):
+    best = tuning.mean(axis=1).argmax()  # the chosen row
+    scores = fresh[best]
+    first, second = scores.mean(), scores.std(ddof=1) / np.sqrt(len(scores))
+    return first, second
+
+
+# Designs
 
 
 def rms_error(x: Array, v: Array) -> float:
-    return vfa.msve(oracle(v), x, vfa.best_fit(oracle(v), x)) ** 0.5
+    return vfa.msve(ch01.oracle(v), x, vfa.best_fit(ch01.oracle(v), x)) ** 0.5
 
 
 def fits_both_shops(result: Any) -> None:
@@ -79,38 +97,6 @@ def runs_the_shop_well(result: Any, crates: Array, **_: Array) -> None:
     raise Wrong(f"In the {name} shop your policy scores {score:.2f}.", cause)
 
 
-def fair_report(tuning: Array, fresh: Array) -> tuple[float, float]:
-    scores = fresh[tuning.mean(axis=1).argmax()]
-    return scores.mean(), scores.std(ddof=1) / np.sqrt(len(scores))
-
-
-# Mistakes
-
-
-def sells_what_it_lacks(stock: int, crates: int, demand: int) -> tuple[int, float]:
-    tomorrow, profit = shop.day(stock, crates, demand)
-    return tomorrow, profit + shop.PRICE * max(demand - stock, 0)
-
-
-def delivered_early(stock: int, crates: int, demand: int) -> tuple[int, float]:
-    full = min(stock + shop.CRATE * crates, shop.SHELF)
-    extra = min(full, demand) - min(stock, demand)
-    return max(full - demand, 0), shop.day(stock, crates, demand)[1] + shop.PRICE * extra
-
-
-def endless_shelf(stock: int, crates: int, demand: int) -> tuple[int, float]:
-    return max(stock - demand, 0) + shop.CRATE * crates, shop.day(stock, crates, demand)[1]
-
-
-def always_delivered(stock: int, crates: int, demand: int) -> tuple[int, float]:
-    tomorrow, profit = shop.day(stock, crates, demand)
-    return tomorrow, profit - shop.DELIVERY * (crates == 0)
-
-
-def error_times(factor: Any) -> Any:
-    return lambda **case: tuple(np.multiply(fair_report(**case), [1, factor(len(case["fresh"].T))]))
-
-
 EXERCISES = [
     Function(
         "shop_day",
@@ -122,13 +108,7 @@ EXERCISES = [
         cases=day_case,
         sizes=(1, 2, 6),
         repeats=40,
-        expected=shop.day,
-        mistakes={
-            "sold-from-an-empty-shelf": sells_what_it_lacks,
-            "delivered-too-soon": delivered_early,
-            "state-out-of-range": endless_shelf,
-            "fee-without-an-order": always_delivered,
-        },
+        rule=shop_day,
     ),
     Experiment(
         "shop_features",
@@ -162,19 +142,134 @@ EXERCISES = [
         ],
         cases=scores_case,
         sizes=(1, 2, 3, 5),
-        expected=fair_report,
-        mistakes={
-            "scored-where-tuned": [
-                given(fair_report, tuning=lambda case: case["fresh"]),
-                given(fair_report, fresh=lambda case: case["tuning"]),
-            ],
-            "luckiest-seed": given(
-                fair_report, tuning=lambda case: case["tuning"].max(axis=1, keepdims=True)
-            ),
-            "spread-not-error": [error_times(np.sqrt), error_times(lambda n: np.sqrt(n - 1))],
-            "spread-too-small": error_times(lambda n: np.sqrt(1 - 1 / n)),
-        },
+        rule=fair_report,
     ),
     Written("shop_report", points=6),
     Written("your_own_problem", points=10),
+]
+
+MISTAKES = [
+    Mistake(
+        "sold-from-an-empty-shelf",
+        "sales of stock that is not there",
+        "A learner exploits every slip in a simulator. This one would teach it never to order.",
+        "3 * sold -> 3 * demand",
+        "min(stock, demand) -> demand",
+        "stock - sold -> stock - demand",
+    ),
+    Mistake(
+        "delivered-too-soon",
+        "crates that arrive before the sales",
+        "They come after closing time. That delay is why the shop has to look ahead.",
+        "min(stock, demand) -> min(stock + 10 * crates, demand)",
+        "min(stock, demand) -> min(stock + 10 * crates, 60, demand) && min(stock - sold + 10 * "
+        "crates, 60) -> min(stock + 10 * crates, 60) - sold",
+    ),
+    Mistake(
+        "state-out-of-range",
+        "a next state outside the range",
+        "The features know only the states that you declared. What does not fit on the shelf is"
+        " lost.",
+        ", 60) -> , np.inf)",
+    ),
+    Mistake(
+        "capped-too-soon",
+        "a shelf that is filled before the sales",
+        "The crates come after closing time, so the day's sales have made room for them.",
+        "min(stock - sold + 10 * crates, 60) -> min(stock + 10 * crates, 60) - sold",
+    ),
+    Mistake(
+        "crates-as-items",
+        "crates counted as single items",
+        "A crate holds 10 items, and costs 10.",
+        "10 * crates -> crates",
+    ),
+    Mistake(
+        "fee-without-an-order",
+        "a delivery fee on a day with no delivery",
+        "The fee is what makes one large order better than several small ones.",
+        "(crates > 0) -> 1",
+    ),
+    Mistake(
+        "wrong-fee",
+        "a delivery fee that is not paid exactly once",
+        "Any delivery at all costs 5, however many crates it brings.",
+        "(crates > 0) -> crates",
+        "(crates > 0) -> 0",
+        "crates > 0 -> crates > 1",
+    ),
+    Mistake(
+        "wrong-storage",
+        "storage paid on the wrong stock",
+        "Storage is paid for each item that the day began with.",
+        "0.2 * stock -> 0.2 * (stock - sold)",
+        "0.2 * stock -> 0.2 * min(stock - sold + 10 * crates, 60)",
+        "0.2 * stock -> 0",
+    ),
+    Mistake(
+        "short-sighted",
+        "a policy that sees only today",
+        "An order costs today and pays later. The target must carry that value back, and the "
+        "features must show it.",
+    ),
+    Mistake(
+        "ignores-the-state",
+        "the same action in every state",
+        "The best action depends on the state only if each action has its own weights on "
+        "features that vary.",
+    ),
+    Mistake(
+        "fitted-to-noise",
+        "a policy fitted to noise",
+        "Neighbouring states get very different actions. With few samples each, let them share "
+        "weights.",
+    ),
+    Mistake(
+        "scored-where-tuned",
+        "a score from the runs that chose the winner",
+        "The best of several noisy means is too high on average, like the max in Q-learning. "
+        "Score on fresh seeds.",
+        "tuning -> fresh",
+        "fresh -> tuning",
+    ),
+    Mistake(
+        "pooled-runs",
+        "tuning runs mixed with the fresh ones",
+        "The tuning runs only choose the row, and the fresh runs only score it.",
+        "fresh[best] -> np.r_[tuning[best], fresh[best]]",
+        "tuning -> (tuning + fresh)",
+    ),
+    Mistake(
+        "luckiest-seed",
+        "a choice made by the luckiest seed",
+        "A seed is not a setting. Compare step sizes by their means.",
+        "tuning.mean -> tuning.max",
+    ),
+    Mistake(
+        "spread-not-error",
+        "the spread of the runs in place of the error of their mean",
+        "A mean of n runs is √n times steadier than one run.",
+        "/ np.sqrt(len(scores)) ->",
+    ),
+    Mistake(
+        "wrong-root",
+        "the wrong divisor in the standard error",
+        "Divide the standard deviation by the square root of the number of seeds.",
+        "np.sqrt(len(scores)) -> len(scores)",
+        "len(scores) -> len(scores) - 1",
+        "len(scores) -> len(fresh)",
+        "len(scores) -> fresh.size",
+    ),
+    Mistake(
+        "variance-not-deviation",
+        "the variance in place of the standard deviation",
+        "The standard deviation is the square root of the variance.",
+        "scores.std -> scores.var",
+    ),
+    Mistake(
+        "spread-too-small",
+        "a spread divided by n",
+        "A few runs lie closer to their own mean than to the true one. `ddof=1` makes up for it.",
+        "ddof=1 -> ddof=0",
+    ),
 ]

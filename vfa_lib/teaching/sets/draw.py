@@ -9,8 +9,13 @@ def integers(rng: np.random.Generator, *shape: int, most: int = 3) -> np.ndarray
 
 
 def fraction(rng: np.random.Generator) -> float:
-    """One of 0.1, 0.2, … 0.9: a step size, a discount or a λ."""
+    """One of 0.1, 0.2, … 0.9: such as a step size."""
     return int(rng.integers(1, 10)) / 10
+
+
+def discount(rng: np.random.Generator) -> float:
+    """A γ so large that what it multiplies does not look like rounding."""
+    return int(rng.integers(5, 10)) / 10
 
 
 def distribution(rng: np.random.Generator, n: int) -> np.ndarray:

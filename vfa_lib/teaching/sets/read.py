@@ -8,26 +8,19 @@ from vfa_lib.teaching.values import numbers
 from vfa_lib.teaching.verdict import Wrong
 
 
-def parts(result: Any, n: int) -> list[Any]:
-    """The `n` things that were returned together."""
-    if not np.iterable(result) or len(found := list(result)) != n:
-        raise Wrong(f"Your function should return {n} things.")
-    return found
-
-
 def table(result: Any, rows: int) -> np.ndarray:
     """Features: a row for each of `rows` states. A flat list is one feature."""
     shape = np.shape(result)
     if shape[:1] != (rows,) or len(shape) > 2 or 0 in shape:
         raise Wrong(f"The features should have a row for each of {rows} states, got shape {shape}.")
-    return numbers(result, shape).reshape(rows, -1)
+    return numbers(result, shape, "The features").reshape(rows, -1)
 
 
 def indices(result: Any, name: str, n: int, *, most: int) -> np.ndarray:
     """A list of up to `most` whole numbers below n."""
     if np.ndim(result) > 1:
         raise Wrong(f"Give the {name} as a flat list, not a table of shape {np.shape(result)}.")
-    found = numbers(result, (np.size(result),))
+    found = numbers(result, (np.size(result),), f"The list of {name}")
     if not (0 < len(found) <= most and np.isin(found, range(n)).all()):
         raise Wrong(f"Give 1 to {most} {name}, each a whole number from 0 to {n - 1}.")
     return found.astype(int)

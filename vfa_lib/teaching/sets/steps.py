@@ -8,9 +8,6 @@ from numpy.random import Generator
 import vfa_lib as vfa
 from vfa_lib.teaching.sets import draw
 
-# A tiny case with a large α may grow, and is still not to be stopped as diverged.
-NO_LIMIT = 1e100
-
 
 class Step(NamedTuple):
     """One transition. `last` ends the episode, and `terminal` says that no time limit did."""
@@ -58,12 +55,11 @@ def with_actions(rng: Generator, steps: list[Step], actions: int) -> list[Action
     return [ActionStep(a=a[t], a_next=a[t + 1], **step._asdict()) for t, step in enumerate(steps)]
 
 
-def between_pairs(steps: list[ActionStep], actions: int) -> list[Step]:
-    """Steps from one state–action pair to the next, with (s, a) numbered s × actions + a."""
-    return [
-        Step(s * actions + a, reward, s_next * actions + a_next, terminal, last)
-        for s, a, reward, s_next, a_next, terminal, last in steps
-    ]
+def in_row(w: np.ndarray, a: int, x: np.ndarray) -> np.ndarray:
+    """∇q̂(s,a,w), where w has a row for each action: x(s) in row a, and 0 in the others."""
+    gradient = np.zeros(w.shape)
+    gradient[a] = x
+    return gradient
 
 
 def recorded(steps: list[Any], gamma: float, **more: Any) -> vfa.Transitions:
@@ -76,20 +72,6 @@ def recorded(steps: list[Any], gamma: float, **more: Any) -> vfa.Transitions:
         last=[step.last for step in steps],
         **more,
     )
-
-
-def learned(
-    learner: Any,
-    w: Any,
-    x: Any,
-    steps: list[Step],
-    gamma: float,
-    ratio: Any = None,
-    **settings: Any,
-) -> np.ndarray:
-    """The weights that one of the library's learners reaches from w."""
-    data = recorded(steps, gamma, ratio=ratio)
-    return learner(data, x, w0=w, snapshots=1, limit=NO_LIMIT, **settings).w
 
 
 def in_a_row(rewards: Any, terminal: bool = True, states: Any = None) -> list[Step]:
