@@ -6,6 +6,7 @@ labelled one is for the reader of the output to say.
 """
 
 import argparse
+import re
 import runpy
 import time
 from collections import Counter
@@ -33,9 +34,9 @@ def measure(path: Path, whole: bool) -> None:
             narrowed="fails only" in verdict.detail,
         )
         said = " AND ".join(mistake.label for mistake in verdict.mistakes)
-        said += " (and a second error)" * ("second error" in verdict.detail)
-        if whole or not said:
-            said = verdict.message if whole else verdict.message.partition("\n")[0]
+        remarks = re.findall(r"(?m)^(?:Among|Look at|That explains|Several).*", verdict.detail)
+        said = " | ".join([said or verdict.message.partition("\n")[0], *remarks])
+        said = verdict.message if whole else said
         flag = "MISJUDGED" if verdict.passed != right else "named" if verdict.mistakes else "said"
         print(f"{name} | {label}\n    {flag}: {said}")
     print(f"\nJudged rightly: {count['rightly']} of {len(cases)}.")

@@ -92,6 +92,46 @@ def test_a_slip_that_raises_is_named(answer, mistake):
     assert (verdict.status, verdict.mistake) == ("error", mistake)
 
 
+def overwrites(w, x, v, mu, alpha):
+    g = 0
+    for s in range(len(v)):
+        g = mu[s] * (v[s] - x[s] @ w) * x[s]
+    return w + alpha * g
+
+
+def misgroups(w, x, reward, x_next, terminal, gamma, alpha):
+    d = reward if terminal else reward + gamma * x_next @ w - x @ w
+    return w + alpha * d * x
+
+
+def keeps_its_sum(w, x, steps, gamma, alpha):
+    G = 0
+    for t, step in enumerate(steps):
+        for k, later in enumerate(steps[t:]):
+            G += gamma**k * later.reward
+        w = w + alpha * (G - x[step.s] @ w) * x[step.s]
+    return w
+
+
+def raises(w, x, v, mu):
+    return mu @ (v - x @ mu) ** 2
+
+
+@pytest.mark.parametrize(
+    ("name", "answer", "mistake", "line"),
+    [
+        ("gd_step", overwrites, "set-for-add", "g = mu[s]"),
+        ("td_update", misgroups, "brackets", "d = reward if"),
+        ("mc_episode", keeps_its_sum, "not-reset-in-loop", "G = 0"),
+        ("value_error", raises, "wrong-name", "return mu @"),
+    ],
+)
+def test_a_slip_is_found_in_the_students_own_lines(name, answer, mistake, line):
+    verdict = judged(name, answer)
+    assert verdict.mistake == mistake
+    assert line in verdict.message.partition("Look at line")[2].splitlines()[0]
+
+
 def test_an_error_gives_the_shapes_in_its_line():
     def answer(w, x, v, mu):
         return w @ x
@@ -117,7 +157,10 @@ def test_the_faulty_result_is_named():
 
 
 def test_a_number_by_hand_gets_a_name_or_nothing_more():
-    assert judged("td_by_hand", lambda: [2.7, 2.4]).mistake == "missing-gamma"
+    assert judged("td_by_hand", lambda: [1.7, 0.4]).mistake == "wrong-sign"
+    either = judged("td_by_hand", lambda: [2.7, 2.4])
+    assert either.mistake is None
+    assert "a missing γ; or a target in place of the error" in either.message
     assert (
         judged("spread_by_hand", lambda: 9.5).message == "The result is not right yet.\n  got 9.5"
     )

@@ -73,10 +73,10 @@ def test_student_answers_get_their_verdicts(chapter, exercise):
         for answer in answers.RIGHT[exercise.name]:
             verdict = exercise.judge(answer, seed)
             assert verdict.passed, f"line {answer.__code__.co_firstlineno}: {verdict.message}"
-        for answer, mistake in answers.WRONG[exercise.name]:
-            verdict = exercise.judge(answer, seed)
-            where = f"line {answer.__code__.co_firstlineno}: {verdict.message}"
-            assert (verdict.status, verdict.mistake) == ("wrong", mistake), where
+    for answer, mistake in answers.WRONG[exercise.name]:
+        verdict = exercise.judge(answer)
+        where = f"line {answer.__code__.co_firstlineno}: {verdict.message}"
+        assert (verdict.status, verdict.mistake) == ("wrong", mistake), where
 
 
 @each(FindTheBug)

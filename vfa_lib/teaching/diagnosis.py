@@ -1,7 +1,7 @@
 """Why a function is wrong, from what it returned on every case.
 
 Known mistakes are written into the exercise's rule, singly and in pairs, until the rule gives the
-student's results. Their code is never read, so it may be written in any way.
+student's results. This never reads their code, so that may be written in any way.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,17 +19,17 @@ Case = dict[str, Any]
 # A result as arrays, or None if there was none, or it was not finite numbers.
 Arrays = list[np.ndarray] | None
 
-MOST_PAIRS = 2500  # each takes about 0.15 ms
+MOST_PAIRS = 2000  # each takes about 0.15 ms
 ENOUGH = 3  # cases, to rule out chance
 PLAIN = 0.03  # an error this large, relative to the result, does not look like rounding
 
 
 class Finding(NamedTuple):
-    """The `mistakes`, the case to show, and whether they explain all the other cases too."""
+    """The `mistakes`, the case to show, and what else to say."""
 
     mistakes: tuple[Mistake, ...]
     shown: int
-    whole: bool
+    remark: str = ""
 
 
 @dataclass
@@ -37,6 +37,7 @@ class Diagnosis:
     """`results` are the student's on the `cases`, which run from small to large."""
 
     model: Model
+    mistakes: Sequence[Mistake]
     cases: list[Case]
     results: list[Any]
     expected: list[Any]
@@ -53,25 +54,26 @@ class Diagnosis:
         self.passed = [i for i, gap in enumerate(gaps) if gap <= self.tolerance]
         self.telling = [i for i in self.failed if self.got[i] is not None]
         self.plain = [i for i in self.failed if gaps[i] > PLAIN]
+        self.shown = self._plainest(self.failed or [0])
+        self.singles = self._singles() if self.telling else {}
 
-    def find(self, mistakes: Sequence[Mistake]) -> Finding:
-        """The fewest mistakes that explain every case; or else one that explains several."""
-        unknown = Finding((), self._plainest(self.failed or [0]), False)
-        if not self.telling:
-            return unknown
-        singles = self._singles(mistakes)
-        explaining = (each for each, rule in singles if self._explains(rule))
-        if len(self.cases) == 1:
-            # One number is weak evidence. It counts only for the subject's mistakes, one at a time.
-            found = {v.mistakes for v in explaining if v.everywhere and v.mistakes[0] not in SLIPS}
-            return Finding(found.pop(), 0, True) if len(found) == 1 else unknown
-        if single := next(explaining, None):
-            return Finding(single.mistakes, unknown.shown, True)
-        fits = {each: self._fitted(rule) for each, rule in singles}
+    def single(self) -> Finding | None:
+        """One mistake that explains every case."""
+        found = next((each for each, rule in self.singles.items() if self._explains(rule)), None)
+        return found and Finding(found.mistakes, self.shown)
+
+    def pair(self) -> Finding | None:
+        """Two that explain every case; or else one that explains several."""
+        fits = {each: self._fitted(rule) for each, rule in self.singles.items()}
         for pair in islice(_pairs(fits), MOST_PAIRS * (len(self.telling) > 1)):
             if (rule := self.model.function(pair.body)) and self._explains(rule):
-                return Finding(tuple(dict.fromkeys(pair.mistakes)), unknown.shown, True)
-        return self._in_part(dict(singles), fits) or unknown
+                return Finding(tuple(dict.fromkeys(pair.mistakes)), self.shown)
+        return self._in_part(fits)
+
+    def suspects(self) -> list[Mistake]:
+        """For a single case. That is weak evidence, so only the subject's plain mistakes count."""
+        found = [v for v, rule in self.singles.items() if v.everywhere and self._fits(rule, 0)]
+        return list(dict.fromkeys(m for v in found for m in v.mistakes if m not in SLIPS))
 
     def condition(self) -> str:
         """The narrowest known condition that holds in every failing case."""
@@ -81,10 +83,10 @@ class Diagnosis:
         best = max(spared, key=spared.__getitem__, default="")
         return best if best and min(spared[best], len(self.failed)) >= ENOUGH else ""
 
-    def _singles(self, mistakes: Sequence[Mistake]) -> list[tuple[Variant, Callable[..., Any]]]:
+    def _singles(self) -> dict[Variant, Callable[..., Any]]:
         """In the order of `mistakes`, since several may be the same error under other names."""
         found: dict[str, Variant] = {}
-        every = variants(self.model.right, mistakes)
+        every = variants(self.model.right, self.mistakes)
         for each in sorted(
             every, key=lambda each: (each.mistakes[0] in SLIPS, not each.everywhere)
         ):
@@ -92,25 +94,24 @@ class Diagnosis:
         rules = [(each, self.model.function(body)) for body, each in found.items()]
         # An edit may need a name that this rule does not have.
         ends = {0, len(self.cases) // 2, len(self.cases) - 1}
-        return [(v, rule) for v, rule in rules if rule and any(self._run(rule, i) for i in ends)]
+        return {v: rule for v, rule in rules if rule and any(self._run(rule, i) for i in ends)}
 
-    def _in_part(
-        self, rules: dict[Variant, Callable[..., Any]], fits: dict[Variant, list[int]]
-    ) -> Finding | None:
+    def _in_part(self, fits: dict[Variant, list[int]]) -> Finding | None:
         """A mistake that is seen alone in the cases where a second, unknown one has no effect."""
         most = max(map(len, fits.values()), default=0)
         best = [each for each, fitted in fits.items() if len(fitted) == most]
         if most <= ENOUGH or best[0].mistakes[0] in SLIPS:
             return None
-        rule, fitted = rules[best[0]], fits[best[0]]
+        rule, fitted = self.singles[best[0]], fits[best[0]]
         # On the smallest cases, many different mistakes give the same result.
         if fitted[-2] < len(self.cases) / 3 or not all(self._fits(rule, i) for i in self.passed):
             return None
         for rival in best[1:]:
-            both = ((self._run(rules[rival], i), self._run(rule, i)) for i in self.failed)
+            both = ((self._run(self.singles[rival], i), self._run(rule, i)) for i in self.failed)
             if any(_gap(*results) > self.tolerance for results in both):
                 return None
-        return Finding(best[0].mistakes, self._plainest(fitted), False)
+        remark = "That explains this case. Other cases show a second error as well."
+        return Finding(best[0].mistakes, self._plainest(fitted), remark)
 
     def _explains(self, rule: Callable[..., Any]) -> bool:
         first = self._plainest(self.telling)

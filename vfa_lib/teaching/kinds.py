@@ -5,16 +5,18 @@ import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from copy import deepcopy
+from copy import copy, deepcopy
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 
-from vfa_lib.teaching.diagnosis import Case, Diagnosis
+from vfa_lib.teaching.diagnosis import Case, Diagnosis, Finding
 from vfa_lib.teaching.guard import Outcome, run_guarded
 from vfa_lib.teaching.mistakes import CHANGED, NOT_IN_PLACE, SLIPS, Mistake
 from vfa_lib.teaching.model import Model
+from vfa_lib.teaching.repair import repair
 from vfa_lib.teaching.values import DIFFERENT, compare, show, show_case, was_changed
 from vfa_lib.teaching.verdict import NOT_ATTEMPTED, Verdict, Wrong
 
@@ -70,7 +72,7 @@ class Checked(Exercise):
             if attempt.outcome.failure == NOT_ATTEMPTED:
                 return NOT_ATTEMPTED
             if fault := self._fault(attempt):
-                return self._explain(fault, tried, attempts)
+                return self._explain(answer, fault, tried, attempts)
         printed = next((a.outcome.printed for a in tried[::-1] if a.outcome.printed), "")
         return Verdict("passed", "Correct." + (f"\nIt printed:\n{printed}" if printed else ""))
 
@@ -85,16 +87,14 @@ class Checked(Exercise):
 
     def _attempt(self, answer: Rule, case: Case, seconds: float) -> "Attempt":
         arguments = deepcopy(case)
-
-        def call() -> Any:
-            by_name = takes_by_name(answer, case)
-            result = answer(**arguments) if by_name else answer(*arguments.values())
-            if kept := tuple(arguments[name] for name in self.in_place):
-                return kept if len(kept) > 1 else kept[0]
-            return list(result) if isinstance(result, Iterator) else result
-
-        outcome = run_guarded(call, seconds)
+        outcome = run_guarded(lambda: self._call(answer, arguments), seconds)
         return Attempt(case, outcome, [n for n in case if was_changed(case[n], arguments[n])])
+
+    def _call(self, answer: Rule, case: Case) -> Any:
+        result = answer(**case) if takes_by_name(answer, case) else answer(*case.values())
+        if kept := tuple(case[name] for name in self.in_place):
+            return kept if len(kept) > 1 else kept[0]
+        return list(result) if isinstance(result, Iterator) else result
 
     def _fault(self, attempt: "Attempt") -> Verdict | None:
         if failure := attempt.outcome.failure:
@@ -117,7 +117,7 @@ class Checked(Exercise):
         raise NotImplementedError
 
     def _explain(
-        self, fault: Verdict, tried: list["Attempt"], later: Iterator["Attempt"]
+        self, answer: Rule, fault: Verdict, tried: list["Attempt"], later: Iterator["Attempt"]
     ) -> Verdict:
         """The verdict on the `fault` of the last attempt. The `later` ones may tell more."""
         return replace(fault, detail=tried[-1].with_evidence(fault.detail))
@@ -136,41 +136,50 @@ class Function(Checked):
         compare(result, self.rule(*case.values()), self.tolerance)
 
     def _explain(
-        self, fault: Verdict, tried: list["Attempt"], later: Iterator["Attempt"]
+        self, answer: Rule, fault: Verdict, tried: list["Attempt"], later: Iterator["Attempt"]
     ) -> Verdict:
-        if fault.status != "wrong":
-            return super()._explain(fault, tried, later)
         first = tried[-1]
-        for attempt in later:
-            if attempt.outcome.failure and attempt.outcome.failure.status == "stopped":
-                break
-            tried.append(attempt)
-        diagnosis = self._diagnosis([a.case for a in tried], [a.outcome.value for a in tried])
-        if not diagnosis.telling:
-            return super()._explain(fault, [first], later)
+        plain = super()._explain(answer, fault, tried, later)
+        if fault.status == "stopped" or (fault.status == "error" and fault.mistakes):
+            return plain
+        tried += takewhile(lambda attempt: not attempt.was_stopped, later)
+        spoiled = any(name not in self.in_place for each in tried for name in each.changed)
         with _quietly():
-            mistakes, shown, whole = diagnosis.find(self.mistakes)
-        if self.in_place and any(all(n not in a.changed for a in tried) for n in self.in_place):
-            mistakes, whole = (NOT_IN_PLACE,), True
-        attempt = tried[shown]
-        seen = self._fault(attempt) or fault
-        if seen.status != "wrong":
-            return super()._explain(seen, [attempt], later)
-        lines = [] if mistakes and seen.detail == DIFFERENT else [seen.detail]
-        if mistakes and not whole:
-            lines.append("That explains this case. Other cases show a second error as well.")
-        elif not mistakes and (condition := diagnosis.condition()):
-            lines[0] += f" Among the cases tried, it fails only {condition}."
-        lines.append(f"  expected {show(diagnosis.expected[shown])}")
-        lines.append(f"  got      {show(attempt.outcome.value)}")
-        workings = {} if whole else diagnosis.model.workings(attempt.case.values())
-        mistakes += (CHANGED,) * (CHANGED in fault.mistakes)
-        return Verdict("wrong", attempt.with_evidence("\n".join(lines), workings), mistakes)
+            diagnosis = self._diagnosis([a.case for a in tried], [a.outcome.value for a in tried])
+            if not diagnosis.failed or (spoiled and first.outcome.value is None):
+                return plain
+            unmoved = [n for n in self.in_place if all(n not in each.changed for each in tried)]
+            if unmoved and fault.status == "wrong":
+                detail = f"Your function never changes {' or '.join(unmoved)}."
+                return Verdict("wrong", detail, [NOT_IN_PLACE])
+            found = diagnosis.single() or self._slip(answer, diagnosis) or diagnosis.pair()
+            mistakes, shown, remark = found or Finding((), diagnosis.shown)
+            attempt = tried[shown]
+            seen = self._fault(attempt) or fault
+            lines = [] if mistakes and seen.detail == DIFFERENT else [seen.detail]
+            if not mistakes and (condition := diagnosis.condition()):
+                remark = f"Among the cases tried, it fails only {condition}."
+            lines += [remark] * bool(remark)
+            if seen.status == "wrong":
+                lines.append(f"  expected {show(diagnosis.expected[shown])}")
+                lines.append(f"  got      {show(attempt.outcome.value)}")
+            workings = {} if mistakes else diagnosis.model.workings(attempt.case.values())
+        detail = attempt.with_evidence("\n".join(lines), workings)
+        return Verdict(seen.status, detail, mistakes + (CHANGED,) * spoiled)
+
+    def _slip(self, answer: Rule, diagnosis: Diagnosis) -> Finding | None:
+        def passes(repaired: Rule) -> bool:
+            for i in diagnosis.shown, *range(len(diagnosis.cases)):
+                case = {name: copy(value) for name, value in diagnosis.cases[i].items()}
+                compare(self._call(repaired, case), diagnosis.expected[i], self.tolerance)
+            return True
+
+        found = run_guarded(lambda: repair(answer, passes), self.seconds).value
+        return found and Finding((found[0],), diagnosis.shown, found[1])
 
     def _diagnosis(self, cases: list[Case], results: list[Any]) -> Diagnosis:
-        with _quietly():
-            expected = [self.rule(*case.values()) for case in cases]
-            return Diagnosis(Model(self.rule), cases, results, expected, self.tolerance)
+        expected = [self.rule(*case.values()) for case in cases]
+        return Diagnosis(Model(self.rule), self.mistakes, cases, results, expected, self.tolerance)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -201,15 +210,19 @@ class ByHand(Function):
         super()._examine(result, self.case)
 
     def _explain(
-        self, fault: Verdict, tried: list["Attempt"], later: Iterator["Attempt"]
+        self, answer: Rule, fault: Verdict, tried: list["Attempt"], later: Iterator["Attempt"]
     ) -> Verdict:
         if fault.status == "wrong":
             result = tried[-1].outcome.value
             with _quietly():
-                mistakes = self._diagnosis([self.case], [result]).find(self.mistakes).mistakes
-            preface = "" if mistakes and fault.detail == DIFFERENT else f"{fault.detail}\n"
-            fault = Verdict("wrong", f"{preface}  got {show(result)}", mistakes)
-        return Checked._explain(self, fault, tried, later)
+                suspects = self._diagnosis([self.case], [result]).suspects()
+            sure = suspects if len(suspects) == 1 else []
+            lines = [] if sure and fault.detail == DIFFERENT else [fault.detail]
+            if len(suspects) > 1:
+                labels = "; or ".join(each.label for each in suspects)
+                lines.append(f"Several mistakes give this result: {labels}.")
+            fault = Verdict("wrong", "\n".join([*lines, f"  got {show(result)}"]), sure)
+        return Checked._explain(self, answer, fault, tried, later)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -237,6 +250,10 @@ class Attempt:
     case: Case
     outcome: Outcome
     changed: list[str]
+
+    @property
+    def was_stopped(self) -> bool:
+        return self.outcome.failure is not None and self.outcome.failure.status == "stopped"
 
     def with_evidence(self, detail: str, workings: dict[str, list[str]] | None = None) -> str:
         if self.case:

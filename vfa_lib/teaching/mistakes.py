@@ -48,7 +48,7 @@ SLIPS = [
     ),
     Mistake(
         "star-for-at",
-        "`*` in place of `@`",
+        "`*` where `@`, or a sum, is needed",
         "`*` multiplies entry by entry, and adds nothing up. An inner or matrix product is `@`.",
         "@ -> *",
     ),
@@ -105,6 +105,8 @@ SLIPS = [
         "Each turn must build on the one before. Look for `=` in place of `+=`, for a result "
         "that the next turn does not use, or for a line that is indented too little.",
         "+= -> =",
+        "mu @ errors**2 -> mu[-1] * errors[-1] ** 2",
+        "X.T @ (mu * errors) -> X[-1] * mu[-1] * errors[-1]",
         "\n        w = ->\n    w =",
         "w = w + -> w = w0 +",
         "\n        A += ->\n    A += && \n        b += ->\n    b +=",
@@ -178,6 +180,68 @@ SLIPS = [
         for pair in SIMILAR_NAMES
         for meant, used in (pair, pair[::-1])
     ],
+    # Found only in the student's own code, by `repair`
+    Mistake(
+        "indentation",
+        "a line with the wrong indentation",
+        "See whether it belongs inside the loop or the `if`, or after it.",
+    ),
+    Mistake(
+        "reset-in-loop",
+        "a line that should come before its loop",
+        "It runs again on every turn, and so undoes what the last turn did.",
+    ),
+    Mistake(
+        "not-reset-in-loop",
+        "a value that is set only once",
+        "It must be set again on every turn of the loop that follows.",
+    ),
+    Mistake(
+        "lines-out-of-order",
+        "lines in the wrong order",
+        "One of them uses a value from before, or from after, another changes it.",
+    ),
+    Mistake("set-for-add", "`=` in place of `+=`", "`=` throws away what was there."),
+    Mistake("add-for-set", "`+=` in place of `=`", "The right-hand side is the whole new value."),
+    Mistake(
+        "shared-array",
+        "two names for one array",
+        "`=` does not make a second array. `.copy()` does.",
+    ),
+    Mistake(
+        "loop-left-early",
+        "a loop that leaves out some of its work",
+        "`break` ends the whole loop, and `continue` skips the rest of a turn.",
+    ),
+    Mistake(
+        "whole-tuple",
+        "all that `lstsq` returns",
+        "It returns four things, and the weights are the first.",
+    ),
+    Mistake(
+        "brackets",
+        "a missing or misplaced bracket",
+        "`*`, `/` and `@` bind before `+` and `-`, and those before `if … else`.",
+    ),
+    Mistake(
+        "wrong-operator", "the wrong operator", "Compare each `*`, `/` and `@` with the equation."
+    ),
+    Mistake(
+        "off-by-one",
+        "an index or a number that is off by one",
+        "Try the first and the last turn on paper.",
+    ),
+    Mistake(
+        "backward-list",
+        "a list that is in reverse order",
+        "Lists that are used together must run in the same direction.",
+    ),
+    Mistake(
+        "wrong-name",
+        "one name in place of another",
+        "Compare each name with the equation, and see where it was last set.",
+    ),
+    # Found by the exception that they cause
     Mistake(
         "array-as-condition",
         "a whole array used as one condition",

@@ -136,7 +136,7 @@ def _(tuning, fresh):
     return best.mean(), stats.sem(best)
 
 
-@wrong("fair_report", "spread-not-error")
+@wrong("fair_report", "spread-not-error spread-too-small")
 def _(tuning, fresh):
     best = fresh[tuning.mean(1).argmax()]
     return best.mean(), best.std()

@@ -216,6 +216,13 @@ MISTAKES = [
         "errors**2 -> (v**2 - (X @ w) ** 2)",
     ),
     Mistake(
+        "broadcast",
+        "a column subtracted from a row",
+        "Shapes (n,) and (n, 1) combine to (n, n), without an error. Keep every vector flat.",
+        "v - X @ w -> v - X @ w[:, None] && return mu @ errors**2 -> return (mu * errors**2).sum()",
+        "v - X @ w -> v[:, None] - X @ w && return mu @ errors**2 -> return (mu * errors**2).sum()",
+    ),
+    Mistake(
         "stray-half",
         "a stray ½",
         "This error has no ½ in front.",
@@ -332,6 +339,12 @@ MISTAKES = [
         "visits / visits.sum() -> (visits - start) / (visits - start).sum()",
     ),
     Mistake(
+        "ones-for-identity",
+        "1 in place of the identity matrix",
+        "`1 - P` subtracts every entry from 1. I − P is `np.eye(len(P)) - P`.",
+        "np.eye(len(P)) -> 1",
+    ),
+    Mistake(
         "start-ignored",
         "a start that is ignored",
         "Episodes begin as `start` says, and not in all states equally.",
@@ -342,6 +355,7 @@ MISTAKES = [
         "visit counts in place of μ",
         "μ is a distribution: divide the visits by their sum.",
         "visits / visits.sum() -> visits",
+        *[f"visits.sum() -> {by}" for by in ("np.linalg.norm(visits)", "visits.max()", "len(P)")],
     ),
     Mistake(
         "transposed-p",

@@ -240,6 +240,12 @@ MISTAKES = [
         "+= alpha -> += alpha / len(active)",
     ),
     Mistake(
+        "active-weights-only",
+        "only the active weights",
+        "Return all of w, with the other weights as they were.",
+        "return w -> return w[active]",
+    ),
+    Mistake(
         "step-replaces-weights",
         "a step that replaces the weights",
         "Add the step to the weights, with `+=`.",
@@ -252,6 +258,7 @@ MISTAKES = [
         "The best fit solves Σμxxᵀ w = Σμvx, with the same weighting on both sides.",
         "(X.T * mu) @ X -> X.T @ X",
         "(X.T * mu) @ v -> X.T @ v",
+        *[f"(X.T * mu) @ v -> (X.T * mu**{power}) @ v" for power in (0.5, 1.5)],
     ),
     Mistake(
         "features-fitted-apart",

@@ -248,6 +248,12 @@ MISTAKES = [
         "r + gamma -> gamma * r + gamma",
     ),
     Mistake(
+        "reward-of-next-state",
+        "the next state's reward",
+        "`r[s]` is paid for leaving s, so P does not multiply it.",
+        "r -> (P @ r)",
+    ),
+    Mistake(
         "discounted-estimate",
         "a discount on v̂(S) too",
         "δ = R + γv̂(S′) − v̂(S). Look at your brackets: γ multiplies only the next value.",

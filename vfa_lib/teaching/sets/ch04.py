@@ -286,6 +286,13 @@ MISTAKES = [
         "0 * E if last -> 0 * E if terminal",
     ),
     Mistake(
+        "stops-at-first-ending",
+        "a loop that stops when the first episode ends",
+        "`steps` may hold several episodes. Clear the trace, and go on.",
+        "E = 0 * E if last else E -> if last: break",
+        "E = 0 * E if last else E -> if terminal: break",
+    ),
+    Mistake(
         "trace-reset-early",
         "a trace that is cleared before its last use",
         "The last step's δ belongs to the whole episode. Clear E after that update, and not "
@@ -293,6 +300,7 @@ MISTAKES = [
         "E = gamma * lam * E + -> E = (not last) * gamma * lam * E + && 0 * E if last else E -> E",
         "E = gamma * lam * E + -> E = (not last) * gamma * lam * E +",
         "delta * E -> delta * E * (not last)",
+        "A += -> E = E * (not last); A +=",
     ),
     Mistake(
         "trace-decayed-by-this-step",

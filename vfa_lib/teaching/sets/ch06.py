@@ -259,6 +259,7 @@ MISTAKES = [
         "roots.real.min() -> abs(roots.real).min()",
         "roots.real.min() -> roots.real.max()",
         "roots.real.min() -> roots.real[0]",
+        "roots.real.min() -> roots.real",
         "roots.real.min() -> roots.real[-1]",
         "roots.real.min() -> roots.real[abs(roots).argmin()]",
     ),

@@ -44,7 +44,7 @@ def lstd_case(rng: Generator, size: int) -> Case:
     while True:
         x, gamma = draw.integers(rng, d + 1, d, most=2), draw.discount(rng)
         case: Case = {"x": x, "steps": draw_steps(rng, d + 1, size + d - 1), "gamma": gamma}
-        A, _ = lstd_sums(*case.values(), 0.0)
+        A, _ = lstd_sums(x, case["steps"], gamma, 0.0)
         if is_well_posed(A):
             return case | {"ridge": RIDGE}
 

@@ -287,6 +287,12 @@ MISTAKES = [
         "hidden > 0 -> hidden >= 0",
     ),
     Mistake(
+        "bias-not-summed",
+        "a bias's gradient that is not summed over the batch",
+        "Every row of the batch uses the same bias, so their slopes add up.",
+        ".sum(axis=0) ->",
+    ),
+    Mistake(
         "relu-slope",
         "a ReLU's output in place of its slope",
         "A ReLU's slope is 1 where it is on, and 0 where it is off.",
