@@ -1,4 +1,4 @@
-"""Submissions for chapter 01, as students might hand them in."""
+"""Submissions for chapter 01, as students might hand them in, on the handout of release 0.1.0."""
 
 import csv
 import io
@@ -7,6 +7,7 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
+RELEASED = Path(__file__).with_name("release_0_1_0")
 NAME = "01_gradient_descent.ipynb"
 FULL = {
     "msve_by_hand": 1,
@@ -36,7 +37,7 @@ def zipped(files):
 
 def notebook(folder="solutions", before=(), after=(), **cells):
     """The chapter's notebook, with the named answers' cells replaced or, by None, deleted."""
-    document = json.loads((ROOT / folder / NAME).read_bytes())
+    document = json.loads((RELEASED / f"{folder}.json").read_bytes())
     for cell in list(document["cells"]):
         role = cell["metadata"].get("nbgrader", {})
         name = role.get("grade_id", "").removesuffix("-answer")

@@ -92,11 +92,12 @@ def test_a_slip_that_raises_is_named(answer, mistake):
     assert (verdict.status, verdict.mistake) == ("error", mistake)
 
 
-def overwrites(w, x, v, mu, alpha):
-    g = 0
+def doubles(w, x, v, mu, alpha):
+    total = 0
     for s in range(len(v)):
         g = mu[s] * (v[s] - x[s] @ w) * x[s]
-    return w + alpha * g
+        total += total + g
+    return w + alpha * total
 
 
 def misgroups(w, x, reward, x_next, terminal, gamma, alpha):
@@ -120,7 +121,7 @@ def raises(w, x, v, mu):
 @pytest.mark.parametrize(
     ("name", "answer", "mistake", "line"),
     [
-        ("gd_step", overwrites, "set-for-add", "g = mu[s]"),
+        ("gd_step", doubles, "add-for-set", "total += total"),
         ("td_update", misgroups, "brackets", "d = reward if"),
         ("mc_episode", keeps_its_sum, "not-reset-in-loop", "G = 0"),
         ("value_error", raises, "wrong-name", "return mu @"),
@@ -130,6 +131,22 @@ def test_a_slip_is_found_in_the_students_own_lines(name, answer, mistake, line):
     verdict = judged(name, answer)
     assert verdict.mistake == mistake
     assert line in verdict.message.partition("Look at line")[2].splitlines()[0]
+
+
+CIRCULAR = []
+
+
+def builds_a_list(w, x, steps, gamma, alpha):
+    returns = []
+    returns.append(gamma)
+    if any(type(each) is list for each in returns):
+        CIRCULAR.append(True)
+    return w + 0.37
+
+
+def test_the_search_never_puts_a_list_into_itself():
+    assert judged("mc_episode", builds_a_list).mistake is None
+    assert not CIRCULAR
 
 
 def test_an_error_gives_the_shapes_in_its_line():

@@ -43,7 +43,7 @@ def memorised():
     exercise = exercises()["gd_step"]
     table = {
         str([value.tolist() for value in list(case.values())[:4]]): list(
-            map(float, exercise._apply(exercise.expected, case))
+            map(float, exercise.rule(*case.values()))
         )
         for case in exercise.draw(PRACTICE_SEED)
     }
@@ -202,7 +202,7 @@ CLASS = {
         "wrong chapter: it holds chapter 02",
     ),
     "other course": (lambda: {"cells": [code("x = 1")]}, FULL, "wrong chapter"),
-    "future": (lambda: edited(lambda n: n["metadata"]["vfa"].update(format=2)), FULL, "upgrade"),
+    "future": (lambda: edited(lambda n: n["metadata"]["vfa"].update(format=3)), FULL, "upgrade"),
     "José de la Peña": (notebook, [], "José de la Peña"),
     "김민준": (notebook, [], "김민준"),
     "markup": (

@@ -9,6 +9,7 @@ import pytest
 
 import vfa_lib as vfa
 from tests.teaching import answers
+from tests.teaching.classroom import RELEASED
 from tests.teaching.test_exercises import cells, defined
 from vfa_lib.teaching import sets, shop
 from vfa_lib.teaching.kinds import ByHand, Experiment, FindTheBug, Function, Written
@@ -74,6 +75,11 @@ def test_each_set_climbs(chapter):
     assert kinds[0] is ByHand
     assert set(kinds[1:-2]) == {Function, FindTheBug}
     assert kinds[-2:] == [Experiment, Written]
+
+
+def test_the_first_release_keeps_its_names_numbers_and_points():
+    now = {f"{sets.numbering()[name]} {name} {e.points}" for name, e in sets.exercises().items()}
+    assert now >= set((RELEASED / "exercises.txt").read_text().splitlines())
 
 
 def test_the_n_step_bug_passes_its_authors_tests():

@@ -24,10 +24,11 @@ _hints_given: Counter[str] = Counter()
 grader: "Callable[[Checked, Any], None] | None" = None
 
 
-def check(answer: Any, name: str | None = None) -> None:
+def check(answer: Any, name: str | None = None, *, given: dict[str, Any] | None = None) -> None:
     """Say whether `answer` solves its exercise and, if it does not, why.
 
     The exercise is the one that the function is named after, unless `name` gives another.
+    A handout with numbers of its own passes them as `given`.
     """
     from vfa_lib.teaching.kinds import PRACTICE_SEED, Checked
 
@@ -43,6 +44,7 @@ def check(answer: Any, name: str | None = None) -> None:
     if grader:
         grader(exercise, answer)
         return
+    exercise = exercise.with_numbers(given)
     # nbgrader also fails a test cell that writes to stderr, as a notice of compilation does.
     with _kernel_kept_alive(answer), redirect_stderr(io.StringIO() if nbgrader else sys.stderr):
         verdict = exercise.judge(answer, fresh_seed() if nbgrader == "autograde" else PRACTICE_SEED)

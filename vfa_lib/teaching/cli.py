@@ -7,6 +7,7 @@ import argparse
 import io
 import os
 import re
+import secrets
 import sys
 import time
 from collections.abc import Callable
@@ -57,6 +58,14 @@ def _parser() -> argparse.ArgumentParser:
     assign = command(_assign)
     assign.add_argument("what", nargs="+", metavar="WHAT", help=what)
     assign.add_argument("--out", **_out("handout"))
+    assign.add_argument(
+        "--fresh",
+        nargs="?",
+        type=_positive,
+        const=1 + secrets.randbelow(10**9),
+        metavar="SEED",
+        help="new numbers, which the public solutions do not fit, and an answer key",
+    )
 
     grade = command(_grade)
     grade.add_argument("folder", type=Path, metavar="FOLDER", help="a folder or zip of submissions")
@@ -66,6 +75,9 @@ def _parser() -> argparse.ArgumentParser:
         type=Path,
         metavar="FILE",
         help="a CSV of the class, or a gradebook's export",
+    )
+    grade.add_argument(
+        "--handout", type=Path, metavar="FOLDER", help="your copy of a handout with fresh numbers"
     )
     grade.add_argument(
         "--by", choices=["folder", "file"], help="what names the student, if there is no class list"
@@ -155,14 +167,15 @@ def _list(arguments: argparse.Namespace) -> None:
 
     for name, exercise in exercises().items():
         kind = re.sub(r"\B([A-Z])", r" \1", type(exercise).__name__).lower()
-        print(f"{numbering()[name]:>5}  {name:<34} {kind:<13} {exercise.points:>2}")
+        fresh = "  can be --fresh" * bool(getattr(exercise, "fresh", None))
+        print(f"{numbering()[name]:>5}  {name:<34} {kind:<13} {exercise.points:>2}{fresh}")
 
 
 def _assign(arguments: argparse.Namespace) -> None:
     """Make a handout, without solutions, from chapters or single exercises."""
     from vfa_lib.teaching.assign import assign
 
-    for path in assign(arguments.what, arguments.out):
+    for path in assign(arguments.what, arguments.out, arguments.fresh):
         print(path)
 
 
@@ -171,7 +184,7 @@ def _grade(arguments: argparse.Namespace) -> None:
     from vfa_lib.teaching.grading.grade import grade
 
     names = ("class_list", "column", "by", "assigned", "seed", "seconds", "megabytes", "jobs")
-    options = {name: getattr(arguments, name) for name in names}
+    options = {name: getattr(arguments, name) for name in (*names, "handout")}
     print(*grade(arguments.folder, arguments.out, **options), sep="\n")
 
 

@@ -15,7 +15,7 @@ from typing import Any
 import nbformat
 from nbformat import NotebookNode
 
-from vfa_lib.teaching.kinds import Exercise, Written
+from vfa_lib.teaching.kinds import ByHand, Exercise, Written
 from vfa_lib.teaching.notebooks import FORMAT, HEADING, PACKAGE, model_answer, sections
 from vfa_lib.teaching.sets import chapters, numbering
 
@@ -96,6 +96,8 @@ def _annotate_exercise(cells: list[Any], exercise: Exercise) -> None:
     name, points = exercise.name, exercise.points
     worth = f"{points} point{'s' * (points != 1)}"
     cells[0].source = HEADING.sub(rf"## \1 \2 ({worth})", cells[0].source, count=1)
+    if isinstance(exercise, ByHand):
+        cells[0].source = f"{cells[0].source.splitlines()[0]}\n\n{exercise.worded()}"
     if isinstance(exercise, Written):
         answer = _only(cells, "markdown", r"\A\*\*Answer\.\*\*", name)
         rubric = answer.source.partition("\n**Rubric.**")[2]

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from copy import copy, deepcopy
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
-from typing import Any
+from string import Formatter
+from typing import Any, Self
 
 import numpy as np
 
@@ -49,6 +50,9 @@ class Checked(Exercise):
     `cases(rng, size)` gives the arguments by name, in the order of the function's signature.
     A call may work for `seconds`. It must leave its arguments alone, but for those named
     `in_place`, which are then its result. `sets` adds the `mistakes` of the chapters so far.
+
+    `given` holds the numbers that are in the question's text. `fresh(rng)` draws others for a
+    handout, which `wording` puts into words: <<x[0]>> there stands for given["x"][0].
     """
 
     cases: Callable[[np.random.Generator, int], Case] = lambda rng, size: {}
@@ -57,6 +61,32 @@ class Checked(Exercise):
     seconds: float = 0.6
     in_place: Sequence[str] = ()
     mistakes: Sequence[Mistake] = tuple(SLIPS)
+    given: Case = field(default_factory=dict)
+    fresh: Callable[[np.random.Generator], Any] | None = None
+    wording: str = ""
+
+    def with_numbers(self, given: Case | None) -> Self:
+        """The exercise as a handout set it."""
+        if given is not None and not (
+            isinstance(given, dict) and given.keys() == self.given.keys()
+        ):
+            raise ValueError(f"given does not fit {self.name}. Copy it again from the handout.")
+        return self if given is None else replace(self, given={k: given[k] for k in self.given})
+
+    def worded(self) -> str:
+        """`wording`, with the numbers in it."""
+
+        def number(place: re.Match[str]) -> str:
+            value = Formatter().get_field(place[1], (), self.given)[0]
+            return show(tuple(value) if isinstance(value, list) else value)
+
+        return re.sub(r"<<(.+?)>>", number, self.wording)
+
+    def vary(self, rng: np.random.Generator) -> tuple[Case, Any]:
+        """Numbers that the public solution does not fit, and an answer that does."""
+        assert self.fresh is not None
+        with _quietly():
+            return self.fresh(rng)
 
     def judge(self, answer: Any, seed: int = PRACTICE_SEED) -> Verdict:
         """Judge `answer` on the cases that `seed` draws. Any but the practice seed is grading."""
@@ -194,10 +224,9 @@ class ByHand(Function):
     """A value worked out on paper, returned by a function with no arguments.
 
     `given` holds the arguments of `rule`, so the rule of a `Function` serves here too. The right
-    value is never shown, and three decimals of it are enough.
+    value is never shown, and three decimals of it are enough. `wording` is the whole question.
     """
 
-    given: Case
     sizes: Sequence[int] = (1,)
     repeats: int = 1
     tolerance: float = 1e-3
@@ -205,6 +234,15 @@ class ByHand(Function):
     @property
     def case(self) -> Case:
         return {k: np.array(v) if isinstance(v, list) else v for k, v in self.given.items()}
+
+    def vary(self, rng: np.random.Generator) -> tuple[Case, Any]:
+        assert self.fresh is not None
+        public = np.ravel(self.rule(*self.case.values()))
+        while True:
+            given = {name: np.asarray(value).tolist() for name, value in self.fresh(rng).items()}
+            answer = self.rule(*self.with_numbers(given).case.values())
+            if (abs(np.ravel(answer) - public) > 0.1).all():
+                return given, answer
 
     def _examine(self, result: Any, case: Case) -> None:
         super()._examine(result, self.case)
@@ -227,7 +265,10 @@ class ByHand(Function):
 
 @dataclass(frozen=True, kw_only=True)
 class Experiment(Checked):
-    """A design with many right answers. `holds(result, **case)` raises `Wrong` at any other."""
+    """A design with many right answers. `holds(result, **case)` raises `Wrong` at any other.
+
+    It gets `given` too. `fresh` also returns a design that fits. `wording` ends the question.
+    """
 
     holds: Callable[..., None]
 
@@ -235,7 +276,7 @@ class Experiment(Checked):
         if result is None:
             raise Wrong("Your function returned None. Is a `return` missing?")
         try:
-            self.holds(result, **case)
+            self.holds(result, **case, **self.given)
         except Wrong as wrong:
             raise Wrong(f"{wrong.detail}\n  got {show(result)}", wrong.mistake) from None
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:

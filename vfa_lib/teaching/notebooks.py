@@ -7,8 +7,9 @@ from typing import Any
 
 Cell = dict[str, Any]
 
-# The version of what handouts and submissions hold under metadata["vfa"].
-FORMAT = 1
+# The version of what handouts and submissions hold under metadata["vfa"]. Only a handout with
+# fresh numbers needs version 2, so any other still opens in a release that knows version 1.
+FORMAT, FRESH_FORMAT = 1, 2
 HEADING = re.compile(r"## (\d+\.\d+) (.*?)(?: \(\d+ points?\))?$", re.MULTILINE)
 PACKAGE = Path(__file__).resolve().parents[1]
 

@@ -74,7 +74,7 @@ def _changed(tree: ast.FunctionDef, names: tuple[str, ...]) -> Iterator[tuple[st
     for changes in _rewritten, _shifted, lambda node: _renamed(node, names):
         for holder, slot, node in places:
             for key, new in changes(node):
-                holder[slot] = ast.fix_missing_locations(ast.copy_location(new, node))
+                holder[slot] = ast.fix_missing_locations(new)
                 yield key, node.lineno
             holder[slot] = node
 
@@ -175,12 +175,18 @@ def _shifted(node: Any) -> Changes:
         for operator in ast.Add(), ast.Sub():
             yield "off-by-one", _but(node, slice=ast.BinOp(node.slice, operator, ast.Constant(1)))
     if isinstance(node, ast.Name):
-        yield "backward-list", ast.parse(f"{node.id}[::-1]", mode="eval").body
+        yield "backward-list", _parsed(f"{node.id}[::-1]")
 
 
 def _renamed(node: Any, names: tuple[str, ...]) -> Changes:
     if isinstance(node, ast.Name) and node.id in names:
-        yield from (("wrong-name", _but(node, id=name)) for name in names if name != node.id)
+        for name in filter(node.id.__ne__, names):
+            # Never a list: one that came to hold itself would take all the memory in NumPy.
+            yield "wrong-name", _parsed(f"None if isinstance({name}, list) else {name}")
+
+
+def _parsed(text: str) -> ast.expr:
+    return ast.parse(text, mode="eval").body
 
 
 def _but(node: Any, **changes: Any) -> Any:

@@ -7,6 +7,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from vfa_lib.teaching.checking import fresh_seed
+from vfa_lib.teaching.grading import submission
 from vfa_lib.teaching.grading.classlist import ClassList
 from vfa_lib.teaching.grading.enrol import enrol
 from vfa_lib.teaching.grading.files import files_in
@@ -19,6 +20,7 @@ from vfa_lib.teaching.grading.roster import roster
 from vfa_lib.teaching.grading.submission import chapter_of
 from vfa_lib.teaching.grading.supervisor import Supervisor
 from vfa_lib.teaching.grading.survey import Survey
+from vfa_lib.teaching.grading.written import fingerprint
 from vfa_lib.teaching.sets import choose, exercises
 
 
@@ -29,6 +31,7 @@ def grade(
     class_list: Path | None = None,
     column: str | None = None,
     by: str | None = None,
+    handout: Path | None = None,
     assigned: list[str] | None = None,
     seed: int | None = None,
     seconds: float,
@@ -51,9 +54,17 @@ def grade(
     elif column:
         raise ValueError("--column needs --class-list.")
 
+    if handout:
+        _read_handout(handout, record)
+
     files = [file for file in files_in(folder) if file.path != class_list]
     survey = Survey(files)
     handins, loose = roster(files, survey.chapters, listed, record.by)
+    if not record.handout and any(survey.fresh.intersection(h.files) for h in handins):
+        raise ValueError(
+            "these notebooks have fresh numbers, which a student can edit. Give your own copy of "
+            "the handout with --handout FOLDER."
+        )
     names = _assignment(
         out, record, choose(assigned) if assigned else survey.assignment(handins), bool(assigned)
     )
@@ -67,8 +78,8 @@ def grade(
     for label, student in sheet.students.items():
         student.changed_since_marked |= student in changed and bool(sheet.marks[label].points)
 
-    supervisor = Supervisor(record.seed, seconds, megabytes)
-    marker = Marker(names, set(record.shared), supervisor, out)
+    supervisor = Supervisor(record.seed, seconds, megabytes, record.given)
+    marker = Marker(names, {*record.shared, *record.handout}, supervisor, out)
     with ThreadPoolExecutor(jobs) as threads:
         try:
             marked = threads.map(marker.mark, [handin for handin, _ in students])
@@ -83,6 +94,19 @@ def grade(
     record.save(out)
     kept = sum(bool(student.files) for student in record.students) - len(students)
     return [f"Students kept as they were graded before: {kept}."] * bool(kept) + finish(out)
+
+
+def _read_handout(place: Path, record: Record) -> None:
+    record.given, record.handout = {}, []
+    for file in filter(lambda file: file.is_notebook, files_in(place)):
+        try:
+            notebook = submission.read(file)
+        except ValueError as reason:
+            raise ValueError(f"the handout {file.label} cannot be used: {reason}.") from None
+        if any(record.given.get(name, each) != each for name, each in notebook.given.items()):
+            raise ValueError(f"{place} holds handouts with different numbers. Grade each apart.")
+        record.given |= notebook.given
+        record.handout += map(fingerprint, notebook.cells)
 
 
 def _new_record(out: Path) -> Record:

@@ -88,6 +88,8 @@ class Marker:
         work.troubles = [f"In {cell}: {why.message}" for cell, why in run.troubles.items()]
         del work.troubles[MOST_TROUBLES:]
         work.notes = list(_oddities(run, versions[best], chapter))
+        if any(versions[best].given.get(n) != self.supervisor.given.get(n) for n in checked):
+            work.notes.append(f"chapter {chapter} was handed out with other numbers than yours")
         if len(versions) > 1:
             work.notes.append(f"{len(versions)} files for chapter {chapter}: {best.label} counted")
         writings = {

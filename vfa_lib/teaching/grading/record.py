@@ -5,6 +5,7 @@ import json
 from collections import Counter
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 # The version of record/record.json.
 FORMAT = 1
@@ -62,7 +63,8 @@ class Student:
 @dataclass
 class Record:
     """`points` is the assignment. Digests stand for the notebooks that each of the `sources` held,
-    and for each table as it was last `saved`.
+    and for each table as it was last `saved`. `given` holds the fresh numbers of the instructor's
+    copy of the handout, and `handout` the fingerprints of its cells.
     """
 
     seed: int = 0
@@ -72,6 +74,8 @@ class Record:
     loose: list[str] = field(default_factory=list)
     shared: list[str] = field(default_factory=list)
     class_list: str = ""
+    given: dict[str, Any] = field(default_factory=dict)
+    handout: list[str] = field(default_factory=list)
     column: str = ""
     by: str | None = None
     saved: dict[str, str] = field(default_factory=dict)

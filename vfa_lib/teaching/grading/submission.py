@@ -8,7 +8,7 @@ from typing import Any
 
 from vfa_lib.teaching.grading.files import File
 from vfa_lib.teaching.grading.record import digest
-from vfa_lib.teaching.notebooks import FORMAT, exercise_notebook, source
+from vfa_lib.teaching.notebooks import FRESH_FORMAT, exercise_notebook, source
 from vfa_lib.teaching.sets import exercises, numbering
 
 
@@ -28,6 +28,7 @@ class Submission:
     """A notebook's cells, the exercises it holds, and the assignment that its handout named.
 
     `chapters` are those that it was handed out as. It may also define another chapter's function.
+    `given` holds its fresh numbers, by exercise.
     """
 
     cells: list[Cell]
@@ -35,6 +36,7 @@ class Submission:
     chapters: frozenset[str]
     assignment: list[str]
     digest: str
+    given: dict[str, Any]
 
     def code(self) -> dict[str, str]:
         """The code cells, by their place among all cells."""
@@ -73,7 +75,8 @@ def _parse(contents: bytes) -> Submission:
         notebook = json.loads(contents)
         cells = [_cell(cell) for cell in notebook["cells"]]
         stamp = (notebook.get("metadata") or {}).get("vfa") or {}
-        newer = stamp.get("format", FORMAT) > FORMAT
+        newer = stamp.get("format", 1) > FRESH_FORMAT
+        given = {name: each for name, each in stamp.get("given", {}).items() if name in exercises()}
         listed, assignment = (
             [name for name in stamp.get(key, []) if name in exercises()]
             for key in ("exercises", "assignment")
@@ -89,13 +92,13 @@ def _parse(contents: bytes) -> Submission:
         set(names) & set(exercises())
         for names in (
             re.findall(r"(?m)^(?:def +)?(\w+) *[(=]", code),
-            re.findall(r"\bcheck\((\w+)\)", code),
+            re.findall(r"\bcheck\((\w+)(?:\)|, given=)", code),
             [cell.grade_id for cell in cells],
         )
     )
     chapters = frozenset(map(chapter_of, listed or marked or checked or defined))
     return Submission(
-        cells, {*listed, *marked, *checked, *defined}, chapters, assignment, digest(contents)
+        cells, {*listed, *marked, *checked, *defined}, chapters, assignment, digest(contents), given
     )
 
 

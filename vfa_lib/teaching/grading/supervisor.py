@@ -48,7 +48,10 @@ class Run:
 class Supervisor:
     """Runs notebooks, from any number of threads. `seconds` is for each cell."""
 
-    def __init__(self, seed: int, seconds: float, megabytes: int) -> None:
+    def __init__(
+        self, seed: int, seconds: float, megabytes: int, given: dict[str, Any] | None = None
+    ) -> None:
+        self.given = given or {}
         self.seed, self.seconds, self.megabytes = seed, seconds, megabytes
         self.cancelled = threading.Event()
         self._context: Any = multiprocessing.get_context(START_METHOD)
@@ -96,7 +99,7 @@ class Supervisor:
             folder = unpack(Path(home, "files"))
             with self._lock, _safe_path():
                 pipe, theirs = self._context.Pipe()
-                arguments = theirs, folder, home, self.seed, self.seconds
+                arguments = theirs, folder, home, self.seed, self.seconds, self.given
                 process = self._context.Process(target=_work, args=arguments)
                 process.start()
                 theirs.close()

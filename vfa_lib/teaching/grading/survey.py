@@ -19,6 +19,7 @@ class Survey:
         self._set: dict[File, list[str]] = {}
         self._held: dict[File, set[str]] = {}
         self._cells: dict[File, set[str]] = {}
+        self.fresh: set[File] = set()
         self._unread = ""
         for file in filter(lambda file: file.is_notebook, files):
             self.chapters[file] = frozenset()
@@ -29,6 +30,8 @@ class Survey:
                 continue
             self.chapters[file], self._set[file] = notebook.chapters, notebook.assignment
             self._held[file], self.digests[file] = notebook.exercises, notebook.digest
+            if notebook.given:
+                self.fresh.add(file)
             self._cells[file] = set(map(fingerprint, notebook.cells))
 
     def assignment(self, students: list[Handin]) -> list[str]:

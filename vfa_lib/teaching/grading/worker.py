@@ -57,17 +57,27 @@ class Later:
         return getattr(self._result(), name)
 
 
-def work(pipe: connection.Connection, folder: Path, home: str, seed: int, seconds: float) -> None:
+def work(
+    pipe: connection.Connection,
+    folder: Path,
+    home: str,
+    seed: int,
+    seconds: float,
+    given: dict[str, Any],
+) -> None:
     """Do each step that is sent: run a cell, or judge an answer as it stands.
 
     The reply is what kept the step from finishing, if anything, and the verdicts that it reached.
+    They follow the instructor's `given` numbers, whatever the notebook passes to `check`.
     """
     _isolate(folder)
     shell = _shell(home)
     heard: list[tuple[str, Verdict]] = []
 
     def hear(exercise: Checked, answer: Any) -> None:
-        heard.append((exercise.name, exercise.judge(answer, seed)))
+        heard.append(
+            (exercise.name, exercise.with_numbers(given.get(exercise.name)).judge(answer, seed))
+        )
 
     def run(text: str) -> None:
         shell.run_cell(text, store_history=True).raise_error()

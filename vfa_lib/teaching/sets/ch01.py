@@ -97,15 +97,23 @@ EXERCISES = [
     ByHand(
         "msve_by_hand",
         points=1,
-        hints=[
-            "At w = 2 the three estimates are 2, 4 and 6.",
-            "Square each error, then weight it.",
-        ],
-        given={
-            "w": np.array([2.0]),
-            "x": np.array([[1.0], [2.0], [3.0]]),
-            "v": np.array([3.0, 3.0, 3.0]),
-            "mu": np.array([0.5, 0.3, 0.2]),
+        hints=["Each state's estimate is x(s) times w.", "Square each error, then weight it."],
+        wording="Three states share one weight: $\\hat v(s,w) = x(s)\\,w$.\n"
+        "\n"
+        "| $s$ | $x(s)$ | $v(s)$ | $\\mu(s)$ |\n"
+        "|---|---|---|---|\n"
+        "| 0 | <<x[0][0]>> | <<v[0]>> | <<mu[0]>> |\n"
+        "| 1 | <<x[1][0]>> | <<v[1]>> | <<mu[1]>> |\n"
+        "| 2 | <<x[2][0]>> | <<v[2]>> | <<mu[2]>> |\n"
+        "\n"
+        "On paper, work out $\\mathrm{MSVE}(w) = \\sum_s \\mu(s)\\,[v(s) - \\hat "
+        "v(s,w)]^2$ at $w = <<w[0]>>$.",
+        given={"w": [2], "x": [[1], [2], [3]], "v": [3, 3, 3], "mu": [0.5, 0.3, 0.2]},
+        fresh=lambda rng: {
+            "w": rng.integers(2, 5, 1),
+            "x": rng.choice(range(1, 6), (3, 1), False),
+            "v": rng.integers(1, 10, 3),
+            "mu": rng.permutation([0.1, 0.3, 0.6]),
         },
         rule=msve,
     ),

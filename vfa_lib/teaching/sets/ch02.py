@@ -96,15 +96,21 @@ EXERCISES = [
         "spread_by_hand",
         points=1,
         hints=[
-            "Before the update, v̂(A) = 3. So what is the error?",
+            "Find v̂(A) before the update. So what is the error?",
             "Only the weights of A's features move. B shares one of them.",
         ],
-        given={
-            "w": np.array([1.0, 2.0, 3.0]),
-            "x": np.array([1.0, 1.0, 0.0]),
-            "other": np.array([0.0, 2.0, 1.0]),
-            "target": 7.0,
-            "alpha": 0.25,
+        wording="Two states have the features $x(A) = <<x>>$ and $x(B) = <<other>>$, and the "
+        "weights are $w = <<w>>$. The oracle says that $v(A) = <<target>>$, and you "
+        "make one update at $A$ with $\\alpha = <<alpha>>$.\n"
+        "\n"
+        "Nobody has said a word about $B$. What is $\\hat v(B, w)$ now?",
+        given={"w": [1, 2, 3], "x": [1, 1, 0], "other": [0, 2, 1], "target": 7, "alpha": 0.25},
+        fresh=lambda rng: {
+            "w": rng.integers(1, 4, 3),
+            "x": [*rng.integers(1, 3, 2), 0],
+            "other": [0, *rng.integers(1, 5, 2)],
+            "target": rng.integers(13, 21),
+            "alpha": rng.integers(1, 4) / 10,
         },
         rule=neighbour,
     ),

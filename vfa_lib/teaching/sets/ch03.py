@@ -3,12 +3,14 @@
 from typing import Any
 
 import numpy as np
+from numpy import ndarray as Array
 from numpy.random import Generator
 
 import vfa_lib as vfa
 from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Function, Written
 from vfa_lib.teaching.mistakes import Mistake
 from vfa_lib.teaching.sets import chains, draw
+from vfa_lib.teaching.sets.read import meets
 from vfa_lib.teaching.sets.steps import (
     draw_steps,
 )
@@ -84,7 +86,26 @@ def td_limit(X, P, r, mu, gamma):
 # Designs
 
 
-def td_is_three_times_worse(result: Any) -> None:
+def errors_of_swap(x: Array, rewards: Any, gamma: float) -> list[float]:
+    """The MSVE of the best fit, of TD's fixed point, and of w = 0."""
+    swap = vfa.finite_mdp([[0, 1], [1, 0]], rewards, gamma=gamma)
+    return [vfa.msve(swap, x, w) for w in (vfa.best_fit(swap, x), vfa.td_fixed_point(swap, x), [0])]
+
+
+def fresh_ratio(rng: Generator) -> tuple[Case, Any]:
+    while True:
+        feature, gamma = int(rng.integers(11, 21)) / 10, int(rng.integers(93, 100)) / 100
+        best, td, _ = errors_of_swap(np.array([[1], [feature]]), [1, 0], gamma)
+        # The public solution's ratio is below 6.
+        if 7 < (ratio := td / best) < 40:
+            return {"goal": [round(ratio - 0.2, 1), round(ratio + 0.2, 1)]}, (
+                [1, feature],
+                [1, 0],
+                gamma,
+            )
+
+
+def td_is_three_times_worse(result: Any, goal: list[float] | None) -> None:
     features, rewards, discount = parts(result, 3)
     x, gamma = (
         numbers(features, (2,), "The list of features")[:, None],
@@ -93,13 +114,13 @@ def td_is_three_times_worse(result: Any) -> None:
     if not (0 <= gamma < 1 and x.any()):
         raise Wrong("γ must be at least 0 and below 1, and the feature not 0 in both states.")
     paid = numbers(rewards, (2,), "The list of rewards")
-    swap = vfa.finite_mdp([[0, 1], [1, 0]], paid, gamma=gamma)
-    best, td = (vfa.msve(swap, x, fit(swap, x)) for fit in (vfa.best_fit, vfa.td_fixed_point))
-    if best <= 1e-12 * vfa.msve(swap, x, [0.0]):
+    best, td, scale = errors_of_swap(x, paid, gamma)
+    if best <= 1e-12 * scale:
         raise Wrong("The best fit has no error here, and so neither has TD.", "exact-features")
     if td < 3 * best:
         cause = "short-horizon" if gamma <= 2 / 3 else "constant-feature" if x[0] == x[1] else None
         raise Wrong(f"TD's error is only {td / best:.3g} times the best fit's.", cause)
+    meets(goal, "The ratio", td / best)
 
 
 EXERCISES = [
@@ -107,17 +128,32 @@ EXERCISES = [
         "td_by_hand",
         points=1,
         hints=[
-            "The two estimates are v̂(S) = 4 and v̂(S′) = 8.",
+            "First find the two estimates, v̂(S) and v̂(S′).",
             "δ = R + γv̂(S′) − v̂(S). Then add αδ times the features of the state being updated.",
         ],
+        wording="The weights are $w = <<w>>$. The agent moves from a state with $x(S) = "
+        "<<x>>$ to one with $x(S') = <<x_next>>$, which is not terminal, and is paid "
+        "$R = <<reward>>$.\n"
+        "\n"
+        "With $\\gamma = <<gamma>>$ and $\\alpha = <<alpha>>$, what are the weights "
+        "after one update of semi-gradient TD(0)?",
         given={
-            "w": np.array([2.0, 1.0]),
-            "x": np.array([1.0, 2.0]),
-            "reward": 3.0,
-            "x_next": np.array([4.0, 0.0]),
+            "w": [2, 1],
+            "x": [1, 2],
+            "reward": 3,
+            "x_next": [4, 0],
             "terminal": False,
             "gamma": 0.5,
             "alpha": 0.1,
+        },
+        fresh=lambda rng: {
+            "w": rng.integers(1, 4, 2),
+            "x": rng.permutation([1, 2]),
+            "reward": rng.integers(9, 15),
+            "x_next": rng.permutation([0, rng.integers(3, 7)]),
+            "terminal": False,
+            "gamma": draw.discount(rng),
+            "alpha": rng.integers(1, 4) / 10,
         },
         rule=td_update,
     ),
@@ -161,6 +197,10 @@ EXERCISES = [
             "Fix γ and the rewards. Keep x(0) = 1, and print the ratio for x(1) from −3 to 3.",
         ],
         holds=td_is_three_times_worse,
+        given={"goal": None},
+        fresh=fresh_ratio,
+        wording="**One more condition.** TD's MSVE must be between **<<goal[0]>> and "
+        "<<goal[1]>>** times the best fit's.",
     ),
     Written("why_bootstrap", points=2),
 ]

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Function, Written
 from vfa_lib.teaching.mistakes import Mistake
 from vfa_lib.teaching.sets import ch03, draw
-from vfa_lib.teaching.sets.read import indices
+from vfa_lib.teaching.sets.read import indices, meets
 from vfa_lib.teaching.sets.steps import (
     Step,
     in_a_row,
@@ -115,7 +115,24 @@ def future(X: Array, later: list[Step], decay: float) -> Array:
 # Designs
 
 
-def views_part(result: Any) -> None:
+def gap_between_views(states: Any, rewards: Any, alpha: float) -> float:
+    case = np.zeros(3), np.eye(3), in_a_row(rewards, states=states), 1.0, 0.5, alpha
+    return float(abs(forward_view(*case) - td_lambda_pass(*case)).max())
+
+
+def fresh_gap(rng: Generator) -> tuple[Case, Any]:
+    while True:
+        design = (
+            rng.integers(2, size=5).tolist(),
+            rng.choice([-1, 1], 5).tolist(),
+            draw.discount(rng),
+        )
+        # The public solution's gap is below 0.4.
+        if (gap := gap_between_views(*design)) > 0.5:
+            return {"goal": [round(gap - 0.02, 2), round(gap + 0.02, 2)]}, design
+
+
+def views_part(result: Any, goal: list[float] | None) -> None:
     visited, paid, step_size = parts(result, 3)
     states = indices(visited, "states", 3, most=10)
     rewards, alpha = (
@@ -124,11 +141,8 @@ def views_part(result: Any) -> None:
     )
     if not (0 < alpha <= 1 and abs(rewards).max() <= 1):
         raise Wrong("Keep α above 0 and at most 1, and the rewards between −1 and 1.")
-    steps = in_a_row(rewards, states=states)
-    case = np.zeros(3), np.eye(3), steps, 1.0, 0.5, alpha
-    gap = abs(forward_view(*case) - td_lambda_pass(*case)).max()
-    if gap >= 0.1:
-        return
+    if (gap := gap_between_views(states, rewards, alpha)) >= 0.1:
+        return meets(goal, "The largest gap", gap)
     if len(set(states)) == len(states):
         cause: str | None = "no-revisit"
     else:
@@ -141,10 +155,18 @@ EXERCISES = [
         "trace_by_hand",
         points=1,
         hints=[
-            "At each step, first multiply the trace by γλ = 0.4, then add that step's features.",
-            "After two steps the trace is (0.4, 1).",
+            "At each step, first multiply the trace by γλ, then add that step's features.",
+            "The trace starts at 0, so after one step it is the first state's features.",
         ],
-        given={"x": np.array([[1.0, 0.0], [0.0, 1.0], [1.0, 1.0]]), "gamma": 0.8, "lam": 0.5},
+        wording="An episode begins by visiting states with the features $<<x[0]>>$, then "
+        "$<<x[1]>>$, then $<<x[2]>>$. With $\\gamma = <<gamma>>$ and $\\lambda = "
+        "<<lam>>$, what is the trace $E$ that the third update uses?",
+        given={"x": [[1, 0], [0, 1], [1, 1]], "gamma": 0.8, "lam": 0.5},
+        fresh=lambda rng: {
+            "x": rng.integers(1, 5, (3, 2)),
+            "gamma": draw.discount(rng),
+            "lam": rng.choice([0.4, 0.5, 0.6, 0.8]),
+        },
         rule=final_trace,
     ),
     FindTheBug(
@@ -198,6 +220,10 @@ EXERCISES = [
             "From w = 0, nothing changes until there is a reward. Pay one early, then come back.",
         ],
         holds=views_part,
+        given={"goal": None},
+        fresh=fresh_gap,
+        wording="**One more condition.** The largest gap in any weight must be between "
+        "**<<goal[0]>> and <<goal[1]>>**.",
     ),
     Written("choosing_lambda", points=2),
 ]

@@ -141,10 +141,24 @@ EXERCISES = [
         "two_errors_by_hand",
         points=1,
         hints=[
-            "In S, q̂ is 3 for left and 1 for right. In S′ it is 6 and 2.",
+            "Find q̂ for both actions, in S and in S′.",
             "Sarsa's target uses the action that was chosen in S′. Q-learning's uses the best.",
         ],
+        wording="There is one feature. The weight for *left* is <<w[0]>>, and the weight for "
+        "*right* is <<w[1]>>. In a state with $x(S) = <<x>>$ the agent goes *left*, "
+        "is paid $<<reward>>$, and reaches a state with $x(S') = <<x_next>>$. There "
+        "it explores, and chooses *right*.\n"
+        "\n"
+        "With $\\gamma = <<gamma>>$, what is $\\delta$ for Sarsa, and what is it for "
+        "Q-learning? Do they even agree on whether left was a good idea?",
         given={"w": [3, 1], "x": 1, "reward": -1, "x_next": 2, "gamma": 0.9},
+        fresh=lambda rng: {
+            "w": [rng.integers(4, 9), rng.integers(1, 4)],
+            "x": 1,
+            "reward": -rng.integers(1, 4),
+            "x_next": rng.integers(2, 5),
+            "gamma": draw.discount(rng),
+        },
         rule=sarsa_errors,
     ),
     Function(

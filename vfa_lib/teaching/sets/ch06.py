@@ -101,10 +101,24 @@ EXERCISES = [
         "runaway_by_hand",
         points=1,
         hints=[
-            "At w = 10 the target is 0.8 × 30 and the estimate is 10.",
+            "The target is γ times the next state's estimate, and this state's feature is 1.",
             "The second update starts from the new w, which has raised the target too.",
         ],
+        wording="One state is estimated as $w$, and leads to another that is estimated as "
+        "$<<x_next[0]>>w$. Nothing ever pays, so the right weight is 0. We train on "
+        "this one transition, and never on what follows it.\n"
+        "\n"
+        "With $\\gamma = <<gamma>>$ and $\\alpha = <<alpha>>$, start at $w = <<w[0]>>$."
+        " Where is $w$ after **two** updates of TD(0)? Would a smaller $\\alpha$ save "
+        "it?",
         given={"w": [10], "x": [1], "x_next": [3], "gamma": 0.8, "alpha": 0.5},
+        fresh=lambda rng: {
+            "w": rng.integers(2, 21, 1),
+            "x": [1],
+            "x_next": rng.integers(3, 7, 1),
+            "gamma": draw.discount(rng),
+            "alpha": rng.choice([0.1, 0.2, 0.5]),
+        },
         rule=two_updates,
     ),
     Function(

@@ -137,16 +137,33 @@ EXERCISES = [
         "bellman_errors_by_hand",
         points=1,
         hints=[
-            "The Bellman errors, r + γv̂(s′) − v̂(s), are 3 in state 0 and −1 in state 1.",
+            "A state's Bellman error is r + γv̂(s′) − v̂(s).",
             "The nearest that c·x(s) comes to them is at c = Σμxδ / Σμx². Score that fit under μ.",
         ],
+        wording="| $s$ | $x(s)$ | leads to | reward | $\\mu(s)$ |\n"
+        "|---|---|---|---|---|\n"
+        "| 0 | <<x[0][0]>> | 1 | <<r[0]>> | <<mu[0]>> |\n"
+        "| 1 | <<x[1][0]>> | 1 | <<r[1]>> | <<mu[1]>> |\n"
+        "\n"
+        "Take $w = <<w[0]>>$ and $\\gamma = <<gamma>>$. Find each state's Bellman "
+        "error, and from those the mean squared Bellman error. Then project the "
+        "errors onto the feature: find the multiple $c\\,x(s)$ that fits them best, "
+        "under $\\mu$. The MSPBE is the mean square of that fit, again under $\\mu$.",
         given={
-            "w": np.ones(1),
-            "x": np.array([[1.0], [2.0]]),
-            "P": np.array([[0.0, 1.0], [0.0, 1.0]]),
-            "r": np.array([3.0, 0.0]),
-            "mu": np.array([0.8, 0.2]),
+            "w": [1],
+            "x": [[1], [2]],
+            "P": [[0, 1], [0, 1]],
+            "r": [3, 0],
+            "mu": [0.8, 0.2],
             "gamma": 0.5,
+        },
+        fresh=lambda rng: {
+            "w": rng.integers(1, 4, 1),
+            "x": [[1], [rng.integers(2, 4)]],
+            "P": [[0, 1], [0, 1]],
+            "r": [rng.integers(3, 9), 0],
+            "mu": rng.permutation([0.4, 0.6]),
+            "gamma": draw.discount(rng),
         },
         rule=both_errors,
     ),

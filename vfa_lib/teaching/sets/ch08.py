@@ -169,7 +169,21 @@ EXERCISES = [
             "With one feature, A = Σ x(x − γx′) and b = Σ xR are numbers.",
             "On the last step there is no next value, so it adds just x² to A.",
         ],
+        wording="There is one feature, and one episode of two steps:\n"
+        "\n"
+        "| $x(S)$ | $R$ | $x(S')$ | |\n"
+        "|---|---|---|---|\n"
+        "| <<x[0]>> | <<rewards[0]>> | <<x[1]>> | |\n"
+        "| <<x[1]>> | <<rewards[1]>> | <<x[2]>> | $S'$ is terminal |\n"
+        "\n"
+        "With $\\gamma = <<gamma>>$, find the weight at which the two TD(0) updates "
+        "add up to zero.",
         given={"x": [1, 2, 5], "rewards": [3, 3], "gamma": 0.25},
+        fresh=lambda rng: {
+            "x": [1, rng.integers(2, 5), rng.integers(5, 9)],
+            "rewards": rng.integers(1, 10, 2),
+            "gamma": draw.discount(rng),
+        },
         rule=one_weight,
     ),
     Function(

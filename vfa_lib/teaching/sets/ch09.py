@@ -121,7 +121,23 @@ EXERCISES = [
             "DQN looks only at the row for w⁻.",
             "Double DQN picks the action from the row for w, and reads its value in the other.",
         ],
+        wording="A transition pays $R = <<reward>>$ and does not terminate. The two networks "
+        "disagree about where it led:\n"
+        "\n"
+        "| | $a = 0$ | $a = 1$ | $a = 2$ |\n"
+        "|---|---|---|---|\n"
+        "| $\\hat q(S', a, w)$ | <<q_next[0]>> | <<q_next[1]>> | <<q_next[2]>> |\n"
+        "| $\\hat q(S', a, w^-)$ | <<q_next_minus[0]>> | <<q_next_minus[1]>> | "
+        "<<q_next_minus[2]>> |\n"
+        "\n"
+        "With $\\gamma = <<gamma>>$, what is DQN's target, and what is Double DQN's?",
         given={"reward": 1, "q_next": [2, 8, 5], "q_next_minus": [3, 4, 6], "gamma": 0.5},
+        fresh=lambda rng: {
+            "reward": rng.integers(1, 6),
+            "q_next": np.sort(rng.choice(range(1, 13), 3, False))[[0, 2, 1]],
+            "q_next_minus": np.sort(rng.choice(range(1, 13), 3, False)),
+            "gamma": draw.discount(rng),
+        },
         rule=both_targets,
     ),
     Function(

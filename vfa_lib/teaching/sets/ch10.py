@@ -133,7 +133,22 @@ EXERCISES = [
             "With a table, each sample gives one equation: q̂(S,A) = R + γq̂(S′,π(S′)).",
             "Whatever the log did next, π rests. Solve for q̂(rest) first.",
         ],
+        wording="A world has one state, which never ends, and two actions with a weight each."
+        " The log has two steps:\n"
+        "\n"
+        "| $A$ | $R$ | the logged agent's next action |\n"
+        "|---|---|---|\n"
+        "| rest | <<rewards[0]>> | work |\n"
+        "| work | <<rewards[1]>> | work |\n"
+        "\n"
+        "You have other plans: your policy $\\pi$ always rests. With $\\gamma = "
+        "<<gamma>>$ and no ridge, what does LSTDQ give for $\\hat q(\\text{rest})$ and "
+        "$\\hat q(\\text{work})$? What will policy improvement make of your plans?",
         given={"rewards": [1, 3], "gamma": 0.5},
+        fresh=lambda rng: {
+            "rewards": [rng.integers(1, 5), rng.integers(5, 10)],
+            "gamma": draw.discount(rng),
+        },
         rule=always_resting,
     ),
     FindTheBug(

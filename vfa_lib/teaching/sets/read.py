@@ -16,6 +16,12 @@ def table(result: Any, rows: int) -> np.ndarray:
     return numbers(result, shape, "The features").reshape(rows, -1)
 
 
+def meets(goal: list[float] | None, name: str, value: float) -> None:
+    """The further condition that a handout with fresh numbers sets."""
+    if goal and not goal[0] <= value <= goal[1]:
+        raise Wrong(f"{name} is {value:.4g}. This handout asks for {goal[0]:g} to {goal[1]:g}.")
+
+
 def indices(result: Any, name: str, n: int, *, most: int) -> np.ndarray:
     """A list of up to `most` whole numbers below n."""
     if np.ndim(result) > 1:
