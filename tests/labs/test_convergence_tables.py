@@ -46,3 +46,22 @@ def test_the_runs_and_not_the_theory_decide_what_a_cell_reports():
     assert list(table.only("B")) == places[2:]
     with pytest.raises(ValueError, match="place must be a cell's"):
         table.draw(("B", "two"))
+
+
+def picture_of(errors):
+    def experiment(seed):
+        return Trial(np.r_[0, np.geomspace(1, 1e5, 100)], "steps", errors[:, None])
+
+    cell = Cell("✓", "if", "A claim.", "A setting.", experiment, np.zeros(1), np.zeros(1))
+    return ConvergenceTable({("A", "one"): cell}).draw(("A", "one"))[0]
+
+
+def test_an_early_descent_is_spread_over_the_picture():
+    panel = picture_of(np.geomspace(10, 0.01, 101))
+    assert panel.xlog and panel.ylog and panel.xlim == (1, 1e5)
+    assert 0.001 < panel.ylim[0] < 0.01 and 10 < panel.ylim[1] < 100
+
+
+def test_a_run_that_is_exact_at_once_does_not_show_its_rounding():
+    panel = picture_of(np.r_[1, np.geomspace(1e-18, 1e-15, 100)])
+    assert not panel.ylog and panel.ylim[0] < 0 < 1 < panel.ylim[1]

@@ -30,7 +30,7 @@ FIXED_POINT = CONVERGES, "to a fixed point", "It reaches the TD fixed point as t
 IF_INVERTIBLE = (
     CONVERGES,
     "if A has an inverse",
-    "It reaches the TD fixed point, even one that repels TD. That point can be far from the truth.",
+    "It reaches the TD fixed point, even where TD diverges. That point can be far from the truth.",
 )
 
 
@@ -79,7 +79,7 @@ def _lspi(claim: Claim, x: Any, features: str) -> Cell:
 def final_control_table() -> ConvergenceTable:
     """MC control, Sarsa, Q-learning and LSPI."""
     exact = "It is policy iteration on the data's own model, which nears the truth as data grows."
-    cycles = "Its policies may take turns for ever. They are good only if every fit of q̂ is."
+    cycles = "Its policies may repeat in a cycle for ever. They are good only if every fit of q̂ is."
     return ConvergenceTable(
         control_table().only("MC control", "Sarsa", "Q-learning")
         | {

@@ -1,4 +1,4 @@
-"""The convergence table for incremental control. Each cell runs on the problem that strains it."""
+"""The convergence table for incremental control. Each cell runs on a hard problem for it."""
 
 import functools
 from collections.abc import Callable
@@ -18,14 +18,14 @@ from .convergence import CHATTERS, CONVERGES, NO_GUARANTEE, Cell, ConvergenceTab
 from .prediction_cells import STEPS, TIMES, Claim, dense, slowing
 
 EXPLORING = (
-    "It reaches q* if α decays and exploration fades slowly enough. With a fixed ε, as here, "
+    "It reaches q* if α decays and ε falls to 0 slowly enough. With a fixed ε, as here, "
     "it learns the ε-greedy policy's values."
 )
 OPTIMAL = CONVERGES, "α decays", "It reaches q*, if α decays and every action keeps being tried."
 FIXED_BEHAVIOUR = (
     CONVERGES,
     "fixed behaviour",
-    "It ends where the projected Bellman error's gradient vanishes, if the behaviour is fixed "
+    "It ends where the projected Bellman error's gradient is zero, if the behaviour is fixed "
     "and α decays faster than β. That need not be a good policy.",
 )
 CYCLING = (
@@ -35,7 +35,7 @@ CYCLING = (
     "policies in that cycle near the best one.",
 )
 TRIAD = NO_GUARANTEE, "can diverge", "It bootstraps, off-policy, with shared weights."
-CURVED = NO_GUARANTEE, "can diverge", "With one action it is TD(0), which a curved v̂ can unsettle."
+CURVED = NO_GUARANTEE, "can diverge", "With one action it is TD(0), which diverges on the spiral."
 
 
 def _cell(

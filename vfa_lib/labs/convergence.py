@@ -18,6 +18,7 @@ CONVERGES, CHATTERS, NO_GUARANTEE = "✓", "(✓)", "✗"
 MEANINGS = {CONVERGES: "converges", CHATTERS: "may chatter", NO_GUARANTEE: "no guarantee"}
 SEEDS = 5
 SETTLED = 0.05  # of the error's whole range
+LONG, SMALLEST = 1000, 1e-4  # the steps of a long run; the least error that a picture shows
 
 
 class Trial(NamedTuple):
@@ -51,7 +52,7 @@ class Trial(NamedTuple):
 def verdict(trial: Trial, truth: np.ndarray) -> str:
     """Judge a run by the first of these that holds. "Late" is the last quarter of the run.
 
-    diverged:  the learner stopped, because an estimate passed its limit.
+    diverged:  the learner stopped, because an estimate passed its limit. It might have returned.
     chattered: late, the greedy action changed twice or more in a state where it matters.
     settled:   late, the error varied by at most 5% of its range over the whole run.
     undecided: none of these.
@@ -87,7 +88,7 @@ class Cell:
 
     @property
     def lacks_witness(self) -> bool:
-        """Whether this is a cross that no run bears out."""
+        """Whether this is a cross with no run that diverged."""
         return self.theory == NO_GUARANTEE and "diverged" not in self.verdicts
 
     @property
@@ -138,33 +139,41 @@ class ConvergenceTable:
 
 
 def _errors(title: str, method: str, cell: Cell) -> Panel:
+    """Each run's error. Scales are logarithmic where linear ones would hide most of the change."""
     errors = np.array([trial.errors(cell.truth) for trial in cell.trials])
-    first = cell.trials[0]
-    at, end = first.at, first.at[-1]
-    finite = errors[np.isfinite(errors)]
-    if lost := cell.verdicts["diverged"]:  # look closely, and count the powers of ten
-        if lost == SEEDS:
-            end = at[min(len(at) - 1, np.isfinite(errors).sum(axis=1).max() + 2)]
-        low, high = max(finite.min(), 1e-3) / 2, finite.max() * 3
+    at, lost = cell.trials[0].at, cell.verdicts["diverged"]
+    long = lost < SEEDS and at[-1] >= LONG  # most of a long run's descent is over very early
+    most = errors[np.isfinite(errors)].max()
+    if long:
+        at, errors = at[at > 0], errors[:, at > 0]
+    finite, end = errors[np.isfinite(errors)], at[-1]
+    if lost == SEEDS:
+        end = at[min(len(at) - 1, np.isfinite(errors).sum(axis=1).max() + 2)]
+    exact = None if cell.limit is None else np.sqrt(np.mean((cell.limit - cell.truth) ** 2))
+    ylog = bool(lost or (long and finite.max() > 10 * max(finite.min(), SMALLEST)))
+    if ylog:
+        low, high = max(finite.min(), SMALLEST) / 2, finite.max() * 3
     else:
-        low, high = 0, 1.1 * finite.max()
+        low, high = -0.02 * most, 1.1 * most
     marks: list[Any] = [
         Lines(at, errors, like=method, width=1.2, opacity=0.7, label=f"{SEEDS} runs")
     ]
     if lost < SEEDS:
         late = [0.75 * end, end]
         marks.insert(0, Area(late, [high] * 2, base=low, color=GRID, opacity=1, label="late"))
-    if cell.limit is not None:
-        error = np.sqrt(np.mean((cell.limit - cell.truth) ** 2))
-        marks.append(Level(error, label=f"exact limit: {error:.2f}"))
+    if exact is not None and ylog and exact < low:
+        marks.append(Note(f"error in the limit: {exact:.2f}", "bottom left"))
+    elif exact is not None:
+        marks.append(Level(exact, label=f"error in the limit: {exact:.2f}"))
     return Panel(
         title,
         marks,
-        xlabel=first.unit,
+        xlabel=cell.trials[0].unit,
         ylabel="RMS error",
-        xlim=(0, end),
-        ylim=(low or -0.02 * high, high),
-        ylog=lost > 0,
+        xlim=(at[0] if long else 0, end),
+        ylim=(low, high),
+        xlog=bool(long),
+        ylog=ylog,
     )
 
 
@@ -177,13 +186,13 @@ def _preference(cell: Cell) -> Panel:
 
 def _claim(cell: Cell) -> Panel:
     if cell.lacks_witness:
-        weight = "No witness: nothing here shows this method diverging."
+        weight = "No witness: no run here diverged."
     elif cell.theory == NO_GUARANTEE:
-        weight = "A witness: one failure rules out a guarantee."
+        weight = "A witness: runs passed their limit. That is evidence of divergence, not a proof."
     elif cell.theory == CHATTERS:
         weight = "A run can show chattering, but not that nothing worse happens."
     else:
-        weight = "An illustration: no run can prove a tick."
+        weight = "An illustration: no finite run can prove convergence."
     paragraphs = filter(None, (cell.explanation, cell.setting, weight))
     text = "\n\n".join(textwrap.fill(paragraph, 42) for paragraph in paragraphs)
     title = f"Theory: {cell.theory} {MEANINGS[cell.theory]}"

@@ -20,7 +20,7 @@ from .convergence import CONVERGES, NO_GUARANTEE, Cell, ConvergenceTable, Trial
 
 STEPS, LAM = 200_000, 0.3
 # When to look: evenly, and more often early, where a run that diverges does so.
-TIMES = np.r_[np.geomspace(10, STEPS / 10, 150), np.linspace(STEPS / 10, STEPS, 361)]
+TIMES = np.r_[np.geomspace(1, STEPS / 10, 200), np.linspace(STEPS / 10, STEPS, 361)]
 
 Claim = tuple[str, str, str]
 EXACT = CONVERGES, "α decays", "It reaches the true values, if α decays and every state is visited."
@@ -34,7 +34,7 @@ STATIONARY = (
     CONVERGES,
     "locally",
     "It descends the value error. With a decaying α and a smooth v̂ it ends where the gradient "
-    "vanishes, which need not be the best fit.",
+    "is zero, which need not be the best fit.",
 )
 TWO_RATES = (
     CONVERGES,
@@ -45,7 +45,7 @@ TWO_RATES = (
 CORRECTED = (
     CONVERGES,
     "locally",
-    "It ends where the projected Bellman error's gradient vanishes, given the Hessian term, "
+    "It ends where the projected Bellman error's gradient is zero, given the Hessian term, "
     "a smooth v̂, bounded weights, and an α that decays faster than β.",
 )
 WRONG_STATES = (
@@ -58,7 +58,7 @@ CURVED = (
     "can diverge",
     "TD follows no gradient, and a curved v̂ can turn its updates outward.",
 )
-RATIOS = " The behaviour must try all that the target does, and the ratios' variance be finite."
+RATIOS = " The behaviour must try every action of π, and the ratios' variance must be finite."
 
 # For a table, on-policy linear, off-policy linear, and non-linear.
 CLAIMS = {
@@ -106,7 +106,7 @@ def prediction_cell(
     """
     if kind == "non-linear":
         case = spiral(stay=0.6 if off_policy else None)
-        name = "The spiral, where w can only creep toward its best, −∞"
+        name = "The spiral, where the best w is −∞, so no run can arrive"
         w0 = case.w0
     else:
         case, name = w_to_2w(reward=1), "w → 2w with a reward of 1, from w = 10"
