@@ -32,7 +32,7 @@ def test_only_monte_carlo_has_a_symmetric_matrix_and_both_arrive(c):
 
 
 def test_ratios_give_the_targets_values(c):
-    assert_allclose(c.learned.w, [1, 0], atol=0.01)
+    assert_allclose([c.learned.w, c.by_td.w], [[1, 0]] * 2, atol=0.01)
 
 
 @pytest.mark.parametrize(("p", "gamma"), [(0.5, 0.9), (0.2, 0.3), (1.0, 0.99)])
@@ -118,3 +118,70 @@ def test_who_chatters(c, method):
     assert (changes(c.chatter(puzzle="Gordon", method=method)) > 3) == (method == "Sarsa")
     for puzzle in c.puzzles:
         assert changes(c.chatter(puzzle=puzzle, method=method, shared=False)) == 0
+
+
+def test_the_chapters_rules_are_the_librarys(c):
+    data, given = c.off[0][:300], {"alpha": 0.01, "w0": c.star.w0}
+    with vfa.interpreted():
+        ours = vfa.learn(c.off_policy_td, data, c.star.x, **given)
+        assert_allclose(ours.w, vfa.td0(data, c.star.x, **given).w)
+        for lam in 0.0, 0.7:
+            ours = vfa.learn(c.off_policy_td_lambda, data, c.star.x, lam=lam, **given)
+            assert_allclose(ours.w, vfa.td_lambda(data, c.star.x, lam=lam, **given).w)
+
+
+def test_without_ratios_w_to_2w_is_stable():
+    case = vfa.w_to_2w()
+    for seed in range(10):
+        data = vfa.sample(case, steps=2000, policy=case.behaviour, seed=seed)
+        with vfa.interpreted():
+            assert abs(vfa.td0(data, case.x, alpha=0.01, w0=case.w0).w[0]) < 0.1
+
+
+def test_only_the_last_line_of_the_proof_needs_on_policy_data():
+    rng, gamma, broken = np.random.default_rng(0), 0.9, 0
+    for _ in range(100):
+        P, mu, v = rng.dirichlet([0.3] * 3, 3), rng.dirichlet([1] * 3), rng.uniform(0, 1, 3)
+        own = np.linalg.lstsq(np.r_[P.T - np.eye(3), [[1] * 3]], [0, 0, 0, 1])[0]
+        for shares in mu, own:
+            third = ((1 - gamma / 2) * shares - gamma / 2 * shares @ P) @ v**2
+            assert (shares * v) @ (v - gamma * P @ v) >= third - 1e-12
+            holds = third >= (1 - gamma) * shares @ v**2 - 1e-9
+            assert holds or shares is mu
+            broken += not holds
+    assert broken > 10
+
+
+def test_six_outer_updates_raise_the_centre_most(c):
+    X = np.asarray(c.star.x)
+    assert (X @ X[:6].sum(axis=0)).tolist() == [10] * 6 + [12]
+
+
+def test_with_lambda_one_an_estimate_cancels_only_if_its_ratio_is_one(c):
+    for rho in 0, 1, 7:  # only the middle state has an estimate, and α is too small to move it
+        w, E, x = np.array([0.0, 1, 0]), np.zeros(3), np.eye(3)
+        c.off_policy_td_lambda(w, E, x[0], 0, 0.99, x[1], 7, 1e-9, 1)
+        c.off_policy_td_lambda(w, E, x[1], 0, 0.99, x[2], rho, 1e-9, 1)
+        assert w[0] / 1e-9 == pytest.approx(0.99 * 7 * (1 - rho), abs=1e-6)
+
+
+@pytest.mark.parametrize("w", [0.0, 2.0, -7.0])
+def test_the_spiral_by_hand(c, w):
+    def u(w):
+        return np.exp(0.05 * w) * np.array([np.cos(3**0.5 / 2 * w), -np.sin(3**0.5 / 2 * w)])
+
+    assert_allclose(c.ring.x.values(np.array([w])), c.waves @ u(w), atol=1e-12)
+    A, along = c.updates["TD(0)"].A, (u(w + 1e-6) - u(w - 1e-6)) / 2e-6
+    assert_allclose(A[:, 0], [0.3875, 0.195], atol=2e-4)
+    assert -A @ u(w) @ along == pytest.approx((0.169 - 0.019) * u(w) @ u(w), rel=0.01)
+
+
+def test_the_mismatch_pays_little_whichever_action_is_greedy():
+    for greedy in [0.95, 0.05], [0.05, 0.95]:
+        values = vfa.true_values(vfa.mismatch(), policy=np.tile(greedy, (3, 1)))
+        assert values[0] == pytest.approx(0.095)
+
+
+def test_chattering_costs_reward_in_gordons_example(c):
+    shared, table = (c.chatter(puzzle="Gordon", shared=s)[1]["Sarsa"].y for s in (True, False))
+    assert shared[:, 25:].mean() < table[:, 25:].mean() - 0.01

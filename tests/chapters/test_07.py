@@ -52,16 +52,102 @@ def test_the_star_is_repaired_but_its_value_error_stalls(c, method):
 
 
 def test_the_stall_is_a_flat_valley(c):
-    v_hat, X = c.star.x @ c.w, np.asarray(c.star.x)
+    v_hat, X = c.star.x @ c.w_long, np.asarray(c.star.x)
     assert_allclose(v_hat[:6], 0.99 * v_hat[6], atol=1e-3)
     A, _ = vfa.td_system(c.star, X, policy=c.star.target, behaviour=c.star.behaviour)
     slowest = np.linalg.eigvalsh(A.T @ np.linalg.pinv(X.T @ X / 7) @ A)[1]
     assert 1 / (0.005 * slowest) > 2e6
 
 
-def test_emphatic_td_works_only_on_average(c):
-    assert c.update.stable and np.abs(c.star.x @ c.mean["emphatic TD"][-1]).max() < 1e-3
+def test_the_chapters_rules_are_the_librarys(c):
+    star, data = c.star, c.recorded[0][:200]
+    given, h = {"alpha": 0.005, "w0": star.w0}, {"h": vfa.vector(), "beta": 0.05}
+    with vfa.interpreted():
+        for ours, kept, theirs, beta in [
+            (c.gtd2, h, vfa.gtd2, {"beta": 0.05}),
+            (c.tdc, h, vfa.tdc, {"beta": 0.05}),
+            (c.residual_gradient, {}, vfa.residual_gradient, {}),
+            (c.emphatic_td, {"F": vfa.number(per_episode=True)}, vfa.emphatic_td, {}),
+        ]:
+            run = vfa.learn(ours, data, star.x, **kept, **given)
+            assert_allclose(run.w, theirs(data, star.x, **beta, **given).w)
+        for keep in False, True:
+            lap, x = c.laps[0][:200], c.ring.x
+            run = vfa.learn(c.curved_tdc, lap, x, alpha=0.01, keep=float(keep), **h)
+            assert_allclose(run.w, vfa.tdc(lap, x, alpha=0.01, beta=0.05, hessian=keep).w)
+        acting = c.acting | {"steps": 200, "seeds": 1}
+        (run,) = vfa.control(c.greedy_gq, star, star.xa, **h, **acting)
+        assert_allclose(run.w, vfa.greedy_gq(star, star.xa, beta=0.05, **acting)[0].w)
+
+
+def test_the_three_errors_by_hand(c):
+    case = c.pair_of_states
+    both = {"policy": case.target, "behaviour": case.behaviour}
+    errors = [error(case, case.x, c.here, **both) for error in (vfa.msve, vfa.msbe, vfa.mspbe)]
+    assert_allclose(errors, [1.625, 0.365, 0.196])
+    assert_allclose(vfa.best_fit(case, case.x, **both), [0.2])
+    assert_allclose([c.A[0, 0], c.b[0], c.C[0, 0], c.h_star[0]], [0.4, 0.5, 2.5, 0.28])
+
+
+@pytest.mark.parametrize("name", ["gtd2", "tdc"])
+@pytest.mark.parametrize("shift", [0, 3])
+def test_with_a_singular_c_any_solution_for_h_gives_the_gradient(c, name, shift):
+    star, X, w0 = c.star, c.X_star, np.random.default_rng(0).normal(size=8)
+    A, b = vfa.td_system(star, X, **c.policies)
+    C = X.T @ X / 7
+    h_star = np.linalg.lstsq(C, b - A @ w0)[0] + shift * c.no_effect
+    assert vfa.mspbe(star, X, w0, **c.policies) == pytest.approx(h_star @ C @ h_star)
+    assert vfa.msbe(star, X, w0, **c.policies) == pytest.approx(h_star @ C @ h_star)
+    w, h = np.tile(w0, (7, 1)), np.tile(h_star, (7, 1))
+    for s in range(7):  # a ratio of 7, one time in seven, averages to 1
+        getattr(c, name)(w[s], h[s], X[s], 0, 0.99, X[6], 1, 1, 1)
+    up, down = (vfa.mspbe(star, X, w0 + e * np.eye(8), **c.policies) for e in (1e-4, -1e-4))
+    assert_allclose(w.mean(axis=0) - w0, -(up - down) / 4e-4, atol=1e-7)
+    assert_allclose(h.mean(axis=0), h_star, atol=1e-10)
+
+
+def test_the_hessian_term_completes_the_gradient(c):
+    rng = np.random.default_rng(0)
+    inputs, P, r = rng.normal(size=(4, 2)), rng.dirichlet([1] * 4, 4), rng.normal(size=4)
+    model = (
+        lambda s, w: np.sin(inputs[s] @ w),
+        lambda s, w: np.cos(inputs[s] @ w) * inputs[s],
+        lambda s, w, h: -np.sin(inputs[s] @ w) * inputs[s] * (inputs[s] @ h),
+    )
+
+    def fit(w):
+        v, X = np.sin(inputs @ w), np.cos(inputs @ w)[:, None] * inputs
+        h = np.linalg.lstsq(X, r + 0.9 * P @ v - v)[0]
+        return h, np.mean((X @ h) ** 2)
+
+    w0 = rng.normal(size=2)
+    descent = [-(fit(w0 + e)[1] - fit(w0 - e)[1]) / 4e-6 for e in 1e-6 * np.eye(2)]
+    for keep in 0, 1:
+        mean = np.zeros(2)
+        for s, s_next in np.ndindex(4, 4):
+            w = w0.copy()
+            c.curved_tdc(w, fit(w0)[0], *model, s, r[s], 0.9, s_next, 1, 1, 0, keep)
+            mean += P[s, s_next] / 4 * (w - w0)
+        assert np.allclose(mean, descent, atol=1e-6) == bool(keep)
+
+
+def test_the_expected_emphatic_path_rises_first_and_the_runs_do_not_follow_it(c):
+    errors = c.whole["expected update"].y
+    assert errors[:30].max() > 1.4 * errors[0] and errors[-1] < 1e-6
     assert np.median([np.abs(run.values()).max() for run in c.runs["emphatic TD"]]) > 100
+    # Sutton and Barto's figure 11.6, where α = 0.03.
+    path = c.expected_emphatic(0.03, 100)
+    assert vfa.msve(c.star, c.star.x, path, **c.policies).max() ** 0.5 == pytest.approx(10.6, 0.01)
+    steady = vfa.expected_update(c.star, c.star.x, emphatic=True, **c.policies)
+    before, after = c.expected_emphatic(0.001, 2000)[-2:]
+    assert steady.stable
+    assert_allclose(after - before, -0.001 * steady.A @ before, rtol=1e-4, atol=1e-10)
+
+
+def test_a_run_on_the_spiral_counts_as_settled_while_its_error_still_falls():
+    cell = prediction_table()["MC", "on-policy non-linear"]
+    late = np.array([trial.errors(cell.truth)[trial.late] for trial in cell.trials])
+    assert cell.outcome == "5/5 settled" and (late[:, -1] < late[:, 0]).all()
 
 
 def test_the_hessian_term_and_greedy_gq_are_needed(c):

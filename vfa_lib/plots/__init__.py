@@ -4,7 +4,6 @@ from . import style
 from .approximation import error_bowl, features, shapes, spread
 from .control import cost_to_go, driving, episode_curves
 from .divergence import (
-    bairds_star,
     eigenvalues,
     error_curves,
     largest_q,
@@ -82,7 +81,6 @@ __all__ = [
     "Shape",
     "acrobot",
     "animation",
-    "bairds_star",
     "balance_times",
     "balancing",
     "cart_pole",

@@ -13,9 +13,9 @@ from ..exact.errors import msve
 from ..exact.stability import ExpectedUpdate
 from ..problems.counterexamples import Counterexample
 from .frame import number
-from .marks import Area, Arrows, Band, Contours, Level, Line, Lines, Mark, Note, Points
+from .marks import Area, Band, Contours, Level, Line, Lines, Mark, Note, Points
 from .panel import Panel
-from .style import BLUE, GREY, INDIGO, INK, LIGHT_GREY, OLIVE, ORANGE, RED
+from .style import BLUE, GREY, INDIGO, INK, LIGHT_GREY, OLIVE, RED
 
 
 def weight_paths(title: str, paths: Mapping[str, Any], *behind: Mark, **options: Any) -> Panel:
@@ -91,26 +91,6 @@ def one_weight(title: str, runs: Mapping[str, Sequence[Run]], *more: Mark, **opt
     return Panel(title, bands, more, xlabel="steps", ylabel="w").but(**options)
 
 
-def bairds_star() -> Panel:
-    """The seven states, their estimates, and where each action leads."""
-    across, low = np.arange(6) - 2.5, "₀₁₂₃₄₅"
-    return Panel(
-        "Baird's star: seven states share eight weights",
-        Arrows(across * 0.97, 1.33, -across * 0.87, -1.15, color=INK, label="solid: to the centre"),
-        Line([-3, -3, 3, 3, -3], [1.3, 2.1, 2.1, 1.3, 1.3], color=ORANGE, exact=True),
-        Line([0.2, 3.3, 3.3, 3], [0, 0, 1.7, 1.7], color=ORANGE, exact=True),
-        Arrows(3.3, 1.7, -0.3, 0, color=ORANGE, label="dashed: to any outer state"),
-        Points([*across, 0], [1.5] * 6 + [0], color=BLUE, size=15),
-        [Note(f"2w{low[s]} + w₇", (across[s], 1.87), size=9.5) for s in range(6)],
-        Note("w₆ + 2w₇", (-0.65, -0.05), size=9.5),
-        xlim=(-3.2, 3.5),
-        ylim=(-0.3, 2.2),
-        axes=False,
-        width=1.4,
-        height=0.8,
-    )
-
-
 def spiral_paths(title: str, runs: Mapping[str, Run], **options: Any) -> Panel:
     """Two of the spiral's three values, for every weight, and the stretch that each run covered."""
 
@@ -137,7 +117,7 @@ def preference(at: np.ndarray, q: np.ndarray, truth: np.ndarray, **options: Any)
     lead = q[:, best] - np.delete(q, best, axis=1).max(axis=1)
     changes, reach = int(np.diff(lead[lead != 0] > 0).sum()), 1.15 * np.abs(lead).max() or 1.0
     return Panel(
-        f"Changes of mind seen: {changes}",
+        f"Greedy action: {changes} changes seen",
         Line(at, lead, width=1.2),
         Level(0.0, label=f"a tie; the widest gap is {number(np.abs(lead).max(), 2)}"),
         ylabel="the best action's lead in q̂",
@@ -155,13 +135,16 @@ def recent_returns(title: str, runs: Sequence[Any], best: float, **options: Any)
 
 
 def projection(title: str, case: Counterexample, w: float, **options: Any) -> Panel:
-    """For two states and one weight: v̂, its Bellman backup, and the backup's best fit."""
+    """For two states and one weight: v̂, its Bellman backup, v, and the last two's projections."""
     x, chain = np.asarray(case.x)[:, 0], case.model.chain(case.target)
     mu = acting_distribution(case, case.target, case.behaviour)
     v_hat = w * x
     backup = chain.r + case.gamma * (chain.P @ v_hat)
     projected = x * (mu @ (x * backup)) / (mu @ x**2)
     true = np.linalg.solve(np.eye(2) - case.gamma * chain.P, chain.r)
+    best = x * (mu @ (x * true)) / (mu @ x**2)
+    points = np.array([v_hat, backup, projected, true, best])
+    close = (np.abs(points - [0.2, -0.3]) < [1.05, 0.85]).all()  # one of two fixed views
 
     def gap(a: np.ndarray, b: np.ndarray, **look: Any) -> Line:
         return Line(*np.transpose([a, b]), **look)
@@ -170,14 +153,18 @@ def projection(title: str, case: Counterexample, w: float, **options: Any) -> Pa
         title,
         gap(-10 * x, 10 * x, color=LIGHT_GREY, label="all that v̂ can be", scenery=True),
         gap(backup, projected, color=GREY, width=0.8),
+        gap(true, best, color=GREY, width=0.8),
         gap(v_hat, true, color=BLUE, label="value error"),
         gap(v_hat, backup, color=OLIVE, label="Bellman error"),
         gap(v_hat, projected, color=INDIGO, width=3.5, label="projected Bellman error"),
-        Points(*np.transpose([v_hat, backup, projected, true]), color=INK),
+        Points(*points.T, color=INK),
         Note("v̂   ", v_hat, align="right", size=10),
-        Note("ΠBv̂       ", projected, align="right", size=10),
-        Note("  Bv̂", backup, align="left", size=10),
+        Note(r"Π$\mathcal{T}$v̂       ", projected, align="right", size=10),
+        Note(r"  $\mathcal{T}$v̂", backup, align="left", size=10),
         Note("  v", true, align="left", size=10),
+        Note("Πv   ", best, align="right", size=10),
+        xlim=(-1, 1.4) if close else (-1.6, 4),
+        ylim=(-1.25, 0.65) if close else (-1.3, 3.3),
         xlabel="value of state 0",
         ylabel="value of state 1",
         height=1.25,
