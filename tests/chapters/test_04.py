@@ -1,5 +1,7 @@
 """What chapter 04 says in words."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -23,6 +25,66 @@ def test_the_episode_by_hand():
         assert learner(data, lam=0.5, **options).w == pytest.approx([0.5, 0.8, 1])
 
 
+def test_the_chapters_rules_are_the_librarys(c):
+    data = [episodes.with_gamma(0.9) for episodes in c.short[:4]]
+    for ours, theirs, setting in [
+        (partial(vfa.learn, c.n_step_rule), vfa.n_step_td, {"n": 4}),
+        (c.forward_view, vfa.offline_lambda_return, {"lam": 0.8}),
+        (c.backward_view, vfa.td_lambda, {"lam": 0.8}),
+        (c.true_online, vfa.true_online_td, {"lam": 0.8}),
+    ]:
+        got, expected = ([r.w for r in f(data, c.x, alpha=0.1, **setting)] for f in (ours, theirs))
+        np.testing.assert_allclose(got, expected, atol=1e-10)
+
+
+def test_the_lambda_return_is_a_mean_a_recursion_and_a_sum_of_errors(c):
+    rng, T, gamma, lam = np.random.default_rng(0), 6, 0.9, 0.7
+    X, R, w = np.r_[rng.normal(size=(T, 3)), np.zeros((1, 3))], rng.normal(size=T), np.ones(3)
+    v, G = X @ w, 0.0
+    returns = [gamma ** np.arange(n) @ R[:n] + gamma**n * v[n] for n in range(1, T + 1)]
+    shares = np.concatenate([bars.y for bars in c.draw.weights(lam, steps_left=T)[0].marks])
+    for t in reversed(range(T)):
+        G = c.lambda_return(G, w, R[t], gamma, X[t + 1], lam)
+    assert shares.sum() == pytest.approx(1) and shares @ returns == pytest.approx(G)
+    assert G - v[0] == pytest.approx((gamma * lam) ** np.arange(T) @ (R + gamma * v[1:] - v[:-1]))
+
+
+def test_the_dutch_trace_is_its_sum_of_products(c):
+    rng, alpha, gamma, lam = np.random.default_rng(0), 0.3, 0.9, 0.7
+    X, E = rng.normal(size=(5, 3)), np.zeros(3)
+    for x in X:
+        c.true_online_rule(np.zeros(3), E, np.array(0.0), x, 0, gamma, x, alpha, lam)
+    total, product = np.zeros(3), np.eye(3)
+    for age, x in enumerate(X[::-1]):
+        total += (gamma * lam) ** age * product @ x
+        product = product @ (np.eye(3) - alpha * np.outer(x, x))
+    assert gamma * lam * total == pytest.approx(E)
+
+
+def test_one_state_visited_three_times():
+    data = vfa.Transitions(
+        state=[0] * 3, reward=[0, 0, 1], discount=[1, 1, 0], next_state=[0] * 3, last=[0, 0, 1]
+    )
+    assert vfa.td_lambda(data, [[1.0]], alpha=0.5, lam=1).w == pytest.approx([1.5])
+    assert vfa.true_online_td(data, [[1.0]], alpha=0.5, lam=1).w == pytest.approx([0.875])
+
+
+def test_targets_from_the_first_weights_do_a_little_worse_than_td0():
+    walk = vfa.random_walk(19, max_jump=1)
+    table, data = (
+        vfa.table_lookup(walk),
+        [vfa.sample(walk, episodes=10, seed=k) for k in range(100)],
+    )
+
+    def least_error(learner):
+        runs = [learner(data, table, alpha=alpha) for alpha in (0.6, 0.7, 0.8, 0.9)]
+        snapshots = [[run.snapshots[1:] for run in seeds] for seeds in runs]
+        return np.sqrt(vfa.msve(walk, table, snapshots, mu="uniform")).mean(axis=(1, 2)).min()
+
+    ratio = least_error(partial(vfa.offline_lambda_return, lam=0)) / least_error(vfa.td0)
+    assert 1.02 < ratio < 1.1
+
+
 def test_a_middling_n_is_best_early_and_a_longer_one_wants_a_smaller_alpha(c):
     errors = c.early.mean("seed").values
     assert 0 < errors.min(axis=1).argmin() < len(errors) - 1
@@ -35,7 +97,9 @@ def test_looking_further_lowers_the_fixed_points_error_within_the_bound(c):
     walk = c.walk.with_gamma(0.9)
     for lam in (0, 0.5, 0.9):
         split = vfa.error_split(walk, c.x, np.zeros(10), lam=lam)
-        assert 1 + split.bootstrapping / split.features <= (1 - 0.9 * lam) / (1 - 0.9)
+        k = (1 - lam) * sum(lam ** (n - 1) * 0.9**n for n in range(1, 400))
+        assert 1 / (1 - k) == pytest.approx((1 - 0.9 * lam) / (1 - 0.9))
+        assert 1 + split.bootstrapping / split.features <= 1 / (1 - k**2)
 
 
 def test_what_the_trace_holds_at_the_end(c):
@@ -57,7 +121,7 @@ def test_the_views_agree_offline_and_drift_apart_online_as_alpha_grows(c):
     assert gap(0.05, summed=True) < 1e-10 < gap(0.005) < gap(0.05) < gap(0.2)
 
 
-def test_true_online_is_the_extravagant_algorithm(c):
+def test_true_online_is_the_expensive_algorithm(c):
     run = vfa.true_online_td(c.episode, c.x, alpha=c.alpha, lam=c.lam, w0=c.w0)
     assert run.w == pytest.approx(c.w, abs=1e-10)
 
@@ -69,6 +133,12 @@ def test_lambda_trades_bias_for_noise(c):
     assert high[1]["bootstrapping"].y == pytest.approx(0, abs=1e-12)
     assert min(low[1][REST].y[0], high[1][REST].y[0]) > 5 * middle[1][REST].y[0]
     assert (np.diff(low[0]["TD(λ)"].mean[::5]) < 0).all()  # still on its way down
+
+
+def test_the_bars_show_the_same_trade(c):
+    features, bootstrapping, rest = np.array(list(c.parts.values())).T
+    assert np.ptp(features) < 1e-12 and (np.diff(bootstrapping) < 0).all()
+    assert min(rest[0], rest[-1]) > 5 * rest.min()
 
 
 def test_only_the_ordinary_trace_diverges(c):
