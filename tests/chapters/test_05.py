@@ -1,5 +1,7 @@
 """What chapter 05 says in words."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -22,11 +24,45 @@ def test_blocks_by_hand():
 
 
 def test_the_plain_loop_is_the_librarys(c):
-    np.testing.assert_allclose(c.w.ravel(), c.first.w, atol=1e-10)
+    w = c.w0.copy()
+    c.sarsa_episode(w, 0.5 / 8, 0, np.random.default_rng(0))
+    run = vfa.sarsa(c.car, c.tiles, alpha=0.5 / 8, epsilon=0, episodes=1, w0=c.w0, seed=0)
+    np.testing.assert_allclose(w, run.w, atol=1e-10)
+
+
+def test_the_plain_loop_learns_to_drive(c):
+    assert 2 * np.mean(c.lengths[-5:]) < c.lengths[0] < c.wander.lengths.min()
+
+
+def test_epsilon_greedy_shares_ties_and_explores(c):
+    rng = np.random.default_rng(0)
+    for q, chances in [([3, 5, 4], [0.1, 0.8, 0.1]), ([5, 5, 4], [0.45, 0.45, 0.1])]:
+        chosen = [c.epsilon_greedy(np.array(q), 0.3, rng) for _ in range(4000)]
+        assert np.bincount(chosen) / 4000 == pytest.approx(chances, abs=0.03)
+
+
+def test_the_chapters_rules_are_the_librarys(c):
+    # Random first weights leave no ties for rounding to break.
+    settings = {"alpha": 0.02, "epsilon": 0.1, "episodes": 3, "w0": c.w0}
+    for ours, theirs in [
+        (c.methods["MC control"], vfa.mc_control),
+        (c.methods["forward Sarsa(0.9)"], partial(vfa.forward_sarsa, lam=0.9)),
+        (c.methods["Sarsa"], vfa.sarsa),
+        (c.methods["Q-learning"], vfa.q_learning),
+        (partial(c.sarsa_lambda, lam=0.9), partial(vfa.sarsa, lam=0.9, traces="replacing")),
+    ]:
+        got, expected = (f(c.hill.with_gamma(0.99), c.tiles, **settings) for f in (ours, theirs))
+        np.testing.assert_allclose(got.w, expected.w, atol=1e-8)
+
+
+def test_monte_carlo_bootstraps_at_a_time_limit(c):
+    settings = {"alpha": 0.01, "epsilon": 1, "episodes": 1}
+    run = c.methods["MC control"](c.gym_car, c.tiles, w0=np.full(len(c.w0), -100 / 8), **settings)
+    np.testing.assert_allclose(run.w, -100 / 8)
 
 
 def test_cost_rises_in_the_valley_first_and_the_car_learns_to_back_up(c):
-    early = -c.run.q_hat(c.run.snapshots[1], [(-0.5, 0), (-1.1, 0), (0.3, 0.03)]).max(axis=1)
+    early = -c.run.q_hat(c.run.snapshots[1], [(-0.5, 0), (0.45, 0.03)]).max(axis=1)
     assert early[0] > 0 and not early[1:].any()
     slow, fast = -c.run.q([(0.1, 0.01), (0.1, 0.04)]).max(axis=1)
     assert slow > fast + 40
@@ -59,7 +95,7 @@ def test_we_should_bootstrap(c):
     assert mean["Q-learning"] == pytest.approx(mean["Sarsa"], rel=0.1)
 
 
-@pytest.mark.parametrize("habit", ["honest start", "ε = 0.8", "one fine grid"])
+@pytest.mark.parametrize("habit", ["realistic start", "ε = 0.8", "one fine grid"])
 def test_each_habit_is_stuck(c, habit):
     curves = c.stuck(habit=habit)[0]
     assert curves[habit].mean.max() < -199.5
@@ -67,8 +103,8 @@ def test_each_habit_is_stuck(c, habit):
 
 
 def test_why_each_habit_is_stuck(c):
-    np.testing.assert_allclose(c.attempt("honest start", 0).w, -100 / 8)
+    np.testing.assert_allclose(c.attempt("realistic start", [0])[0].w, -100 / 8)
     assert np.median([(run.lengths < 200).argmax() for run in c.baseline]) < 48
     table = c.habits["one fine grid"]
-    assert np.mean(c.attempt("one fine grid", 0).w != 0) < 0.5
+    assert np.mean(c.attempt("one fine grid", [0])[0].w != 0) < 0.5
     assert vfa.sarsa(c.gym_car, episodes=20_000, **table).returns.max() > -200
