@@ -27,10 +27,68 @@ def test_a_constant_step_leaves_a_noise_floor(c):
 
 
 def test_the_cases_by_hand(c):
-    assert np.linalg.solve(c.A, c.b) == pytest.approx([0.75, 0.75])
-    assert vfa.lsmc(c.tiny, np.eye(2)).w == pytest.approx([0, 0.75])
-    one = vfa.state_value_pairs([0], [1.0])
-    assert vfa.lsmc(one, [[1.0]], ridge=4, incremental=True).w == pytest.approx([1 / 5])
+    w, path = np.zeros(1), []
+    for G in 6, 2, 6, 2:
+        c.td0(w, c.one, G, 0, c.one, 0.5)
+        path.append(w[0])
+    assert path == [3, 2.5, 4.25, 3.125]
+    for lam, expected in (0, [0.75, 0.75]), (1, [0, 0.75]):
+        A, b, E = np.zeros((2, 2)), np.zeros(2), np.zeros(2)
+        for step in c.nine_steps:
+            c.lstd_step(A, b, E, *step, lam)
+        assert np.linalg.solve(A, b) == pytest.approx(expected)
+    assert (c.B.item(), c.w.item()) == pytest.approx((1 / 5, 2))
+
+
+def test_the_chapters_replay_is_the_librarys(c):
+    data = c.recorded[0].episodes(10)
+    for memory, library in (data, vfa.replay_td), (c.with_returns(data), vfa.replay_mc):
+        mine = vfa.learn(c.td0, c.drawn(memory, 3), c.groups, alpha=0.05)
+        np.testing.assert_allclose(mine.w, library(data, c.groups, alpha=0.05, passes=3).w)
+
+
+def test_the_mean_replayed_step_is_down_the_gradient_of_ls(c):
+    rng = np.random.default_rng(0)
+    X, y, w = rng.normal(size=(7, 3)), rng.normal(size=7), rng.normal(size=3)
+    moved = np.tile(w, (7, 1))
+    for row, x, target in zip(moved, X, y, strict=True):
+        c.td0(row, x, target, 0, x, 0.1)
+    up, down = (((y - (w + h * np.eye(3)) @ X.T) ** 2).sum(axis=1) for h in (1, -1))
+    np.testing.assert_allclose(moved.mean(axis=0) - w, -0.1 / 14 * (up - down) / 2)
+
+
+@pytest.mark.parametrize("lam", [0.0, 0.8, 1.0])
+def test_both_of_the_chapters_lstds_are_the_librarys(c, lam):
+    data = c.recorded[0].episodes(20)
+    library = vfa.lstd(data, c.many, lam=lam, ridge=0.5).w
+    for mine in c.my_lstd, c.incremental_lstd:
+        run = mine(data, c.many, lam=lam, ridge=0.5)
+        np.testing.assert_allclose(run.w, library, atol=1e-8)
+        assert run.ran_on == "fast vectors"
+
+
+def test_lstds_updates_cancel_and_at_lambda_1_it_is_lsmc(c):
+    data, X = c.recorded[0].episodes(50), np.array(c.many)
+    v = X @ c.my_lstd(data, c.many, ridge=0).w
+    delta = data.reward + data.discount * v[data.next_state] - v[data.state]
+    np.testing.assert_allclose(delta @ X[data.state], 0, atol=1e-8)
+    returns = c.my_lstd(data, c.many, lam=1.0, ridge=0).w
+    np.testing.assert_allclose(returns, vfa.lsmc(data, c.many).w, atol=1e-8)
+
+
+def test_sherman_morrison_keeps_the_inverse_and_the_solution(c):
+    rng = np.random.default_rng(0)
+    A, (b, E, x, x_next) = rng.normal(size=(4, 4)), rng.normal(size=(4, 4))
+    B, w = np.linalg.inv(A), np.linalg.solve(A, b)
+    c.sherman_morrison(w, B, E.copy(), x, 2.0, 0.9, x_next, 0.5)
+    c.lstd_step(A, b, E, x, 2.0, 0.9, x_next, 0.5)
+    np.testing.assert_allclose(B @ A, np.eye(4), atol=1e-9)
+    np.testing.assert_allclose(A @ w, b)
+
+
+def test_a_ridge_counts_as_returns_of_zero():
+    pairs = vfa.state_value_pairs([0, 0], [6.0, 2.0])
+    assert vfa.lsmc(pairs, [[1.0]], ridge=3).w == pytest.approx([8 / 5])
 
 
 def scores(c, **settings):
@@ -52,7 +110,7 @@ def test_lstd_believes_five_undiscounted_episodes_too_much(c):
 
 
 def test_both_costs_are_measured_at_every_size(c):
-    assert [len(times) for times in c.cost.values()] == [len(c.N)] * 2
+    assert [len(times) for times in c.cost.values()] == [len(c.widths)] * 2
     assert np.min(list(c.cost.values())) > 0
 
 

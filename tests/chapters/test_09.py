@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+import vfa_lib as vfa
+
 
 @pytest.fixture(scope="module")
 def ch(chapter):
@@ -23,6 +25,48 @@ def lab_curves(ch, name="DQN", **settings):
         values[f"{name}: predicted"].mean,
         values[f"{name}: achieved"].y,
     )
+
+
+def test_the_cases_by_hand(ch):
+    assert ch.forward(ch.tiny, ch.two_states)[0].tolist() == [[6], [5]]
+    (first, _), (second, _) = ch.loss_gradient(ch.tiny, *ch.batch)
+    assert first.tolist() == [[-6, -10]] and second.tolist() == [[-2], [2]]
+    w_minus, s = [(np.zeros((1, 3)), np.array([-5, -3, -4]))], np.zeros((1, 1))
+    y = ch.dqn_target(None, w_minus, -1, 0.9, s)
+    assert y == pytest.approx([-3.7])
+    assert ch.loss_gradient(w_minus, s, [2], y)[0][1] == pytest.approx([0, 0, -0.6])
+    for target, mean in (ch.dqn_target, 0.5), (ch.double_target, 0):
+        assert np.mean([target(a, b, 0, 1, s) for a in ch.tosses for b in ch.tosses]) == mean
+
+
+def test_backpropagation_gives_the_measured_gradient(ch):
+    rng = np.random.default_rng(0)
+    w = [(W, rng.normal(size=len(c))) for W, c in ch.new_network([4, 5, 6, 3], rng)]
+    batch = rng.normal(size=(7, 4)), rng.integers(3, size=7), rng.normal(size=7)
+    for array, g in zip(ch.arrays(w), ch.arrays(ch.loss_gradient(w, *batch)), strict=True):
+        np.testing.assert_allclose(g, ch.measured_gradient(w, *batch, array), atol=1e-5)
+
+
+def test_adam_moves_by_alpha_under_a_constant_gradient(ch):
+    w, m1, m2 = np.zeros((3, 2))
+    for t in range(1, 6):
+        ch.adam(w, m1, m2, np.array([1000, -0.01]), t, 0.5)
+    assert w == pytest.approx([-2.5, 2.5], rel=1e-5)
+
+
+@pytest.mark.parametrize("double", [False, True])
+def test_the_chapters_dqn_is_the_librarys(ch, double):
+    target = ch.double_target if double else ch.dqn_target
+    for problem in ch.acrobot, ch.cart_pole:  # one meets its time limit, and the other terminates
+        w, episodes = ch.my_dqn(problem, 800, target=target)
+        run = vfa.dqn(problem, steps=800, seed=0, double=double)
+        for mine, theirs in zip(ch.arrays(w), ch.arrays(run.layers), strict=True):
+            np.testing.assert_allclose(mine, theirs, atol=5e-5)
+        assert episodes == list(zip(run.ends, run.returns, strict=True))
+
+
+def test_the_chapters_dqn_learns(ch):
+    assert ch.returns[0] == -500 and np.median(ch.returns[-10:]) > -250
 
 
 def test_plain_q_learning_forgets_and_dqn_does_not(ch):
@@ -58,15 +102,20 @@ def test_cart_pole_is_easy_and_its_values_are_impossible(ch):
     assert late(ch.easy["DQN"], "predicted") > 115
 
 
-def test_double_dqn_removes_about_a_third_of_the_delusion(ch):
+def test_double_dqn_removes_about_a_third_of_the_error(ch):
     single, double = (late(runs, "predicted") for runs in ch.gamblers.values())
     assert single > 0.3 and 0.25 < 1 - double / single < 0.42
 
 
-def test_on_the_acrobot_both_keep_their_promises_in_the_end(ch):
-    for runs in ch.gymnasts.values():
-        assert late(runs, "predicted") == pytest.approx(late(runs, "achieved"), abs=5)
-        assert all(run.predicted[0] > run.achieved[0] + 30 for run in runs)
+def test_double_dqn_does_not_cure_the_cart_pole(ch):
+    single, double = (late(runs, "predicted") for runs in ch.balancers.values())
+    assert double > 115 and double > 0.9 * single
+
+
+def test_on_the_acrobot_only_the_early_predictions_are_too_high(ch):
+    runs = ch.ablation["DQN"]
+    assert late(runs, "predicted") == pytest.approx(late(runs, "achieved"), abs=5)
+    assert all(run.predicted[0] > run.achieved[0] + 30 for run in runs)
 
 
 def test_a_long_target_period_sees_only_30_steps_ahead(ch):

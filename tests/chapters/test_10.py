@@ -16,9 +16,54 @@ def wrong(c, **settings):
     return int(c.chain_lab(**settings)[1].title.split()[5])
 
 
-def test_the_case_by_hand(c):
-    q = vfa.lstdq(c.log, np.eye(2), policy=[1, 1], ridge=0).q()
-    np.testing.assert_allclose(q, [[8.1, 9], [8.1, 10]])
+def test_the_cases_by_hand(c):
+    w = c.my_lstdq(c.log, c.one_hot, [1] * 4, 2, 0)
+    np.testing.assert_allclose(w.T, [[8.1, 9], [8.1, 10]])
+    assert [w.argmax(axis=0).tolist() for w in c.weights] == [[0, 0], [0, 1], [1, 1], [1, 1]]
+    np.testing.assert_allclose(c.weights[2][1], [9, 10])
+
+
+def test_the_chapters_lstdq_is_the_librarys_and_its_updates_cancel(c):
+    chain = vfa.chain_walk(20)
+    data, x = vfa.sample(chain, steps=500), vfa.polynomial(chain, order=3)
+    policy = np.random.default_rng(0).integers(2, size=20)
+    w = c.my_lstdq(data, x, policy[data.next_state], 2, 0)
+    np.testing.assert_allclose(w.ravel(), vfa.lstdq(data, x, policy=policy, ridge=0).w, rtol=1e-6)
+    q = x @ w.T
+    target = data.reward + data.discount * q[data.next_state, policy[data.next_state]]
+    delta = target - q[data.state, data.action]
+    np.testing.assert_allclose(delta @ c.pair_features(x(data.state), data.action, 2), 0, atol=1e-7)
+
+
+def test_the_chapters_lspi_is_the_librarys(c):
+    chain = vfa.chain_walk(20)
+    cases = [(vfa.sample(chain, steps=5000), vfa.polynomial(chain, order=4), 2)]
+    for data, x, n_actions in [*cases, (c.falls, c.bumps, 3)]:
+        for iterations in 2, 20:
+            weights, status = c.my_lspi(data, x, n_actions, iterations=iterations)
+            fit = vfa.lspi(data, x, ridge=1e-6, iterations=iterations)
+            assert status == fit.status
+            mine = np.reshape(weights, (len(weights), -1))
+            np.testing.assert_allclose(mine, fit.snapshots, rtol=1e-5, atol=1e-4)
+
+
+def test_with_exact_values_the_greedy_policy_is_never_worse():
+    chain, policy = vfa.chain_walk(20), np.random.default_rng(0).integers(2, size=20)
+    v, states = vfa.true_values(chain, policy=policy), np.arange(20)
+    left, right = v[np.maximum(states - 1, 0)], v[np.minimum(states + 1, 19)]
+    gain = vfa.true_values(chain, policy=(right > left).astype(int)) - v  # both actions pay alike
+    assert gain.min() > -1e-9 and gain.max() > 0
+
+
+def test_the_logs_next_action_gives_low_values_but_a_good_policy(c, monkeypatch):
+    right = c.my_lstdq
+
+    def mistaken(data, x, _, *rest):
+        return right(data, x, np.roll(data.action, -1), *rest)
+
+    monkeypatch.setitem(c.my_lspi.__globals__, "my_lstdq", mistaken)
+    values = c.chain_lab()[0]
+    assert (values["q̂, left"].y < 0.5 * values["q*, left"].y).all() and wrong(c) <= 2
 
 
 def test_the_chain_gets_worse_and_then_optimal_with_a_wrong_q(c):
@@ -45,13 +90,15 @@ def outcomes(c, **settings):
     return np.concatenate([mark.y for mark in panel.marks]), len(panel["converged"].y)
 
 
-def test_a_hundred_falls_are_a_gamble_and_a_thousand_are_not(c):
+def test_a_hundred_falls_may_fail_and_a_thousand_seldom_do(c):
     steps, converged = outcomes(c)
     assert (steps == 3000).sum() >= 5 and (steps < 200).sum() >= 5 and converged <= 14
     assert ((steps == 3000) | (steps < 200)).mean() > 0.7
     steps, converged = outcomes(c, episodes=1000)
     assert (steps == 3000).sum() >= 18 and converged >= 18
     assert outcomes(c, ridge=1.0)[0].mean() < 100
+    A = vfa.lspi(vfa.sample(c.pendulum, episodes=100), c.bumps).system.A
+    assert (np.linalg.svd(A, compute_uv=False) < 0.3).sum() >= 10
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -59,8 +106,6 @@ def test_alarms_are_drawn_and_not_printed(c):
     assert len(c.pendulum_lab()[1]["raised an alarm"].y) == 0
     assert len(c.pendulum_lab(episodes=10)[1]["raised an alarm"].y) >= 1
     assert (outcomes(c, episodes=10)[0] < 300).sum() >= 17
-    policies = c.chain_lab(states=50, samples=100, gamma=0.99, size=12)[1]
-    assert "alarm" in policies.marks[-1].text
 
 
 def test_the_car_is_driven_once_the_data_reaches_the_goal(c):
@@ -69,7 +114,8 @@ def test_the_car_is_driven_once_the_data_reaches_the_goal(c):
 
 
 def test_the_cycle_is_that_of_an_unstable_fixed_point(c):
-    assert c.cycle.status == "cycling"
+    assert c.status == vfa.lspi(c.log, [[1.0], [2.0]], ridge=0).status == "cycling"
+    np.testing.assert_allclose(np.squeeze(c.cycle), [[0, 0], [0, 0.4], [-2.7, -5]], atol=1e-12)
     assert vfa.lstdq(c.log, [[1.0], [2.0]], policy=[1, 1]).system.A[1, 1] == pytest.approx(-0.4)
     table = final_control_table()
     assert table.rows == ["MC control", "Sarsa", "Q-learning", "LSPI"]

@@ -34,10 +34,12 @@ def greedy_returns(title: str, runs: Mapping[str, Sequence[DQNRun]], **options: 
     return Panel(title, bands, xlabel=THOUSANDS, ylabel="greedy return").but(**options)
 
 
-def predictions(title: str, runs: Mapping[str, Sequence[DQNRun]], *, true_value: float) -> Panel:
-    """The value that each variant predicts for the first state, where the truth is known."""
+def predictions(
+    title: str, runs: Mapping[str, Sequence[DQNRun]], *, true_value: float | None = None
+) -> Panel:
+    """The value that each variant predicts for the first state, and the truth if it is known."""
     bands = [_band(each, "predicted", label=name) for name, each in runs.items()]
-    truth = Level(true_value, label="true value")
+    truth = None if true_value is None else Level(true_value, label="true value")
     return Panel(title, bands, truth, xlabel=THOUSANDS, ylabel=FIRST_VALUE)
 
 

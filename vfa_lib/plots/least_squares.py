@@ -54,7 +54,7 @@ def replaying(
     view: Any = {"xlabel": "passes", "xlog": True, "ylog": True, "xlim": (passes[0], passes[-1])}
     return row(
         Panel("Replay nears the batch solution", gaps, ylabel="distance", ylim=(5e-3, 2), **view),
-        Panel("The data sets the floor", errors, ylabel="MSVE", ylim=(5e-4, 0.1), **view),
+        Panel("The data limits the accuracy", errors, ylabel="MSVE", ylim=(5e-4, 0.1), **view),
     )
 
 
@@ -84,19 +84,19 @@ def race(
         by_samples.append(Level(exact, label=f"fixed point: {number(exact, 2)}"))
     view: Any = {"xlog": True, "ylabel": score, "ylog": exact is not None} | options
     return row(
-        Panel("What the samples buy", by_samples, xlabel=unit, xlim=samples, **view),
-        Panel("What the seconds buy", by_seconds, xlabel="seconds", xlim=(1e-5, 0.3), **view),
+        Panel("Compared by experience used", by_samples, xlabel=unit, xlim=samples, **view),
+        Panel("Compared by computing time", by_seconds, xlabel="seconds", xlim=(1e-5, 0.3), **view),
     )
 
 
 def growth(title: str, sizes: Any, seconds: Mapping[str, Any], **options: Any) -> Panel:
-    """Times against N, each with the power of N that best fits all but the two smallest."""
+    """Times against d, each with the power of d that best fits all but the two smallest."""
     marks = []
     for label, times in seconds.items():
         power = np.polyfit(np.log(sizes[2:]), np.log(times[2:]), 1)[0]
         marks.append(Line(sizes, times, label=f"{label}: slope {power:.1f}", marker="o"))
     axes: Any = {"xlog": True, "ylog": True, "xticks": {n: str(n) for n in sizes[::2]}}
-    return Panel(title, marks, xlabel="features, N", ylabel="seconds", **axes).but(**options)
+    return Panel(title, marks, xlabel="features, d", ylabel="seconds", **axes).but(**options)
 
 
 def chain_values(title: str, q_hat: np.ndarray, q: np.ndarray, **options: Any) -> Panel:
@@ -110,10 +110,10 @@ def chain_values(title: str, q_hat: np.ndarray, q: np.ndarray, **options: Any) -
     return Panel(title, marks, xlabel="state", ylabel="action value", **view).but(**options)
 
 
-def chain_policies(fit: PolicyIteration, iteration: int, q: np.ndarray, rows: int = 8) -> Panel:
-    """The greedy action in each state, up to `iteration`, above the optimal one."""
-    shown = min(iteration, fit.iterations)
-    actions = np.vstack([q.argmax(axis=1), fit.q_hat(fit.snapshots[1 : shown + 1]).argmax(axis=2)])
+def chain_policies(q_hats: np.ndarray, q: np.ndarray, rows: int = 8) -> Panel:
+    """The greedy actions of each iteration's q̂, above the optimal ones."""
+    shown = len(q_hats)
+    actions = np.vstack([q.argmax(axis=1), q_hats.argmax(axis=2)])
     states, heights = np.meshgrid(np.arange(len(q)), np.r_[-0.3, rows - np.arange(shown)])
     wrong = np.flatnonzero(q.max(axis=1) - q[states[0], actions[-1]] > 1e-5)
     size = min(9, 220 / len(q))
@@ -122,11 +122,9 @@ def chain_policies(fit: PolicyIteration, iteration: int, q: np.ndarray, rows: in
         for a, (name, color) in enumerate(WAYS.items())
         for on in [actions == a]
     ]
-    alarm = Note(f"the last fit {ALARM}", ((len(q) - 1) / 2, 0.35)) if fit.alarms else None
     return Panel(
-        f"By iteration {iteration}: wrong in {len(wrong)} of {len(q)} states",
+        f"By iteration {shown}: wrong in {len(wrong)} of {len(q)} states",
         marks,
-        alarm,
         xlabel="state",
         ylabel="iteration",
         xlim=(-0.7, len(q) - 0.3),
