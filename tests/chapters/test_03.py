@@ -53,20 +53,102 @@ def test_td_ends_near_its_shallower_fixed_point(c):
     assert c.td.w == pytest.approx(c.w_td, abs=0.05)
 
 
-def test_td_wins_on_little_data_even_with_a_fair_alpha(c):
-    default, slow = c.mc_against_td(), c.mc_against_td(alpha=0.001)
-    assert final(default, "TD(0)") < final(default, "MC") / 5
-    assert final(slow, "MC") < final(slow, "TD(0)") > 0.8 * slow[0]["TD(0)"].mean[0]
-    tried = [c.mc_against_td(alpha=alpha) for alpha in c.mc_against_td.controls["alpha"].values]
-    assert min(final(p, "TD(0)") for p in tried) < min(final(p, "MC") for p in tried)
+def test_the_chapters_rules_are_the_librarys(c):
+    data = [episodes.with_gamma(0.9) for episodes in c.recorded]
+    for ours, theirs in [(c.learn_mc, vfa.gradient_mc), (c.learn_td, vfa.td0)]:
+        got, expected = ([run.w for run in f(data, c.x, alpha=0.05)] for f in (ours, theirs))
+        np.testing.assert_allclose(got, expected, atol=1e-12)
 
 
-def test_td_can_be_under_its_fixed_point(c):
-    assert c.mc_against_td(alpha=0.05)[1]["noise and unfinished learning"].y[1] < 0
+def test_the_full_gradient_by_hand():
+    def squared(w):
+        return (-1 + 0.9 * w[1] - w[0]) ** 2
+
+    w = np.array([0.0, 10.0])
+    gradient = np.array([(squared(w + e) - squared(w - e)) / 2 for e in np.eye(2)])
+    assert w - 0.5 * 0.5 * gradient == pytest.approx([4, 6.4])
+
+
+def test_the_fixed_point_by_hand():
+    P = [[0, 1, 0], [0, 0.5, 0.5], [0, 0, 1]]
+    problem = vfa.finite_mdp(P, [-3, 1.5, 0], gamma=1, start=0, terminal=[2])
+    x = np.ones((problem.n_states, 1))
+    assert vfa.true_values(problem)[:2] == pytest.approx([0, 3])
+    assert vfa.best_fit(problem, x) == pytest.approx([2])
+    A, b = vfa.td_system(problem, x)
+    assert (A.item(), b.item()) == pytest.approx((1 / 3, 0))
+
+
+def test_the_matrices_are_the_means_over_steps(c):
+    A, b = vfa.td_system(c.walk, c.x)
+    np.testing.assert_allclose(np.c_[c.A, c.b], np.c_[A, b], atol=1e-12)
+    data = vfa.sample(c.walk, episodes=3000, seed=0)
+    x, ahead = c.X[data.state], data.discount[:, None] * c.X[data.next_state]
+    np.testing.assert_allclose(x.T @ (x - ahead) / len(x), c.A, atol=2e-3)
+    np.testing.assert_allclose(data.reward @ x / len(x), c.b, atol=4e-4)
+
+
+def test_a_start_at_a_groups_edge_raises_the_staircase(c):
+    extra = c.X @ (c.w_td - c.best)
+    rise = c.mu @ extra
+    assert rise == pytest.approx(0.05, abs=0.005)
+    assert rise**2 / (c.mu @ extra**2) == pytest.approx(0.2, abs=0.02)
+    assert (c.P @ c.X)[499, 3:6] == pytest.approx([0.005, 0.495, 0.5])
+    assert vfa.td_fixed_point(vfa.random_walk(start=500), c.x) == pytest.approx(-c.w_td[::-1])
+
+
+@pytest.mark.parametrize("problem", [vfa.random_walk(30, max_jump=4, gamma=0.9), vfa.ring()])
+def test_each_step_of_the_two_proofs(problem):
+    mu, v, gamma = vfa.state_distribution(problem), vfa.true_values(problem), problem.gamma
+    P, r = problem.model.P, problem.model.r[:, 0]
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        X, e = rng.normal(size=(len(mu), 3)), rng.normal(size=3)
+        (A, b), u = vfa.td_system(problem, X), X @ e
+        assert mu @ (P @ u) ** 2 <= mu @ (P @ u**2) <= mu @ u**2 + 1e-12
+        assert e @ A @ e == pytest.approx(mu @ u**2 - gamma * mu @ (u * (P @ u)))
+        assert e @ A @ e >= (1 - gamma) * mu @ u**2
+        assert np.linalg.eigvals(A).real.min() > 0
+        assert np.linalg.norm(e - 0.01 * A @ e) < np.linalg.norm(e)
+
+        project = X @ np.linalg.solve((X.T * mu) @ X, X.T * mu)
+        td, best = X @ np.linalg.solve(A, b), project @ v
+        assert td == pytest.approx(project @ (r + gamma * P @ td))
+        whole, least, added = (mu @ side**2 for side in (v - td, v - best, best - td))
+        assert whole == pytest.approx(least + added)
+        assert added <= gamma**2 * whole and whole <= least / (1 - gamma**2)
+
+
+def test_the_walk_is_stable_without_discounting(c):
+    assert np.linalg.eigvalsh(c.A + c.A.T).min() > 1e-3
+
+
+def test_td_wins_on_little_data_and_each_alpha_starts_near_its_best(c):
+    default = c.mc_against_td()
+    assert final(default, "TD(0)") < final(default, "MC")
+    tried = [c.mc_against_td(alpha=a, alpha_mc=a) for a in np.geomspace(1e-4, 1, 21)]
+    for method in ("MC", "TD(0)"):
+        assert final(default, method) < 1.1 * min(final(picture, method) for picture in tried)
+    assert default[1]["noise and unfinished learning"].y[1] < 0
+
+
+def test_td_wins_on_other_seeds_too(c):
+    data = [vfa.stream(c.walk, episodes=300, seed=seed) for seed in range(10, 110)]
+    mc, td = (
+        vfa.msve(c.walk, c.x, [run.w for run in learner(data, c.x, alpha=alpha)]).mean()
+        for learner, alpha in [(vfa.gradient_mc, 0.0016), (vfa.td0, 0.04)]
+    )
+    assert td < 0.8 * mc and td < vfa.msve(c.walk, c.x, c.w_td)
+
+
+def test_each_does_badly_with_the_others_alpha(c):
+    swapped = c.mc_against_td(alpha=0.0016, alpha_mc=0.04)
+    unlearned = vfa.msve(c.walk, c.x, np.zeros(10))
+    assert final(swapped, "MC") > unlearned > final(swapped, "TD(0)") > 0.8 * unlearned
 
 
 def test_discounting_calms_mc_and_shrinks_the_bias(c):
-    far, near = (c.mc_against_td(alpha=0.01, gamma=gamma) for gamma in (1.0, 0.9))
+    far, near = (c.mc_against_td(alpha=0.01, alpha_mc=0.01, gamma=gamma) for gamma in (1.0, 0.9))
     assert near[1]["bootstrapping"].y[1] < far[1]["bootstrapping"].y[1] / 10
     assert final(near, "MC") < final(far, "MC") / 10
     assert final(near, "MC") == pytest.approx(final(near, "TD(0)"), rel=0.5)
