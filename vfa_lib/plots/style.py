@@ -18,8 +18,8 @@ TITLE_SIZE, LABEL_SIZE, SMALL_SIZE = 10.5, 9.5, 8.5
 
 SOLID = "-"
 DOTTED = (0, (1.2, 0.9))
-DASH_DOT = (0, (7, 1, 1, 1))
-DASH_DOT_DOT = (0, (5, 1, 1, 1, 1, 1))
+LONG = (0, (18, 1.2))  # all but solid
+PAIRED = (0, (1, 0.6, 1, 1.8))
 DASHED = (0, (4, 3))  # exact values, and nothing else
 
 
@@ -38,42 +38,42 @@ METHODS = {
     "yours": Style(INK, DOTTED),
     "table": Style(ORANGE, SOLID),
     "linear": Style(BLUE),
-    "network": Style(PINK, DASH_DOT_DOT),
+    "network": Style(PINK, PAIRED),
     "GD": Style(INDIGO),
     "SGD": Style(ORANGE, DOTTED),
     "MC": Style(BLUE),
     "gradient MC": Style(BLUE),
-    "TD": Style(RED, DASH_DOT),
-    "TD(0)": Style(RED, DASH_DOT),
-    "n-step TD": Style(ORANGE, DASH_DOT_DOT),
+    "TD": Style(RED, LONG),
+    "TD(0)": Style(RED, LONG),
+    "n-step TD": Style(ORANGE, PAIRED),
     "λ-return": Style(SKY, DOTTED),
     "TD(λ)": Style(GREEN),
-    "true online TD(λ)": Style(INDIGO, DASH_DOT_DOT),
-    "Sarsa": Style(RED, DASH_DOT),
+    "true online TD(λ)": Style(INDIGO, PAIRED),
+    "Sarsa": Style(RED, LONG),
     "Sarsa(λ)": Style(GREEN),
-    "true online Sarsa(λ)": Style(INDIGO, DASH_DOT_DOT),
+    "true online Sarsa(λ)": Style(INDIGO, PAIRED),
     "Q-learning": Style(ORANGE, DOTTED),
-    "Greedy-GQ": Style(SKY, DASH_DOT_DOT),
-    "GTD2": Style(SKY, DASH_DOT_DOT),
+    "Greedy-GQ": Style(SKY, PAIRED),
+    "GTD2": Style(SKY, PAIRED),
     "TDC": Style(INDIGO),
     "Gradient TD": Style(INDIGO),
-    "Gradient Q-learning": Style(SKY, DASH_DOT_DOT),
+    "Gradient Q-learning": Style(SKY, PAIRED),
     "residual gradient": Style(OLIVE, DOTTED),
-    "emphatic TD": Style(PINK, DASH_DOT),
+    "emphatic TD": Style(PINK, LONG),
     "LSMC": Style(SKY, DOTTED),
     "LSTD": Style(WINE),
     "LSPI": Style(WINE),
     "DQN": Style(PINK),
-    "Double DQN": Style(INDIGO, DASH_DOT),
+    "Double DQN": Style(INDIGO, LONG),
 }
 OTHERS = [
     Style(BLUE),
-    Style(ORANGE, DASH_DOT),
+    Style(ORANGE, LONG),
     Style(GREEN, DOTTED),
-    Style(PINK, DASH_DOT_DOT),
+    Style(PINK, PAIRED),
     Style(INDIGO),
     Style(RED, DOTTED),
-    Style(SKY, DASH_DOT),
+    Style(SKY, LONG),
     Style(OLIVE),
 ]
 _NAMES = {name.lower(): style for name, style in METHODS.items()}
