@@ -1,4 +1,4 @@
-"""What holds for every chapter."""
+"""What holds for every chapter, and for the primer and the page of notation."""
 
 import json
 import re
@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
-from tools.notebooks import CHECKED, MOST_BYTES, UNCHECKED, chapters, texts
+from tools.notebooks import ANCHOR, CHECKED, MOST_BYTES, UNCHECKED, book, texts
 from tools.prose import unsupported
 from vfa_lib.labs import Lab
 from vfa_lib.plots import Band, Level, Line, Lines, Points
 from vfa_lib.plots.raster import Painter, finish
 
-pytestmark = pytest.mark.parametrize("path", chapters(), ids=lambda path: path.name[:2])
+pytestmark = pytest.mark.parametrize("path", book(), ids=lambda path: path.stem.split("_")[0])
 
 AXES = Figure().subplots()
 MACHINE_PATH = re.compile(r"/(?:tmp|home|Users|root|work|var|opt|usr)/|[A-Z]:\\\\\w|site-packages")
@@ -23,6 +23,10 @@ MACHINE_PATH = re.compile(r"/(?:tmp|home|Users|root|work|var|opt|usr)/|[A-Z]:\\\
 
 def read(path):
     return nbformat.read(path, as_version=4)
+
+
+def prose_of(path):
+    return "\n".join(cell.source for cell in read(path).cells if cell.cell_type == "markdown")
 
 
 def code_cells(path):
@@ -59,10 +63,15 @@ def test_each_lab_has_a_stored_picture(path):
 
 
 def test_relative_links_resolve(path):
-    prose = "\n".join(cell.source for cell in read(path).cells if cell.cell_type == "markdown")
-    prose = re.sub(r"(?s)\$\$.*?\$\$|\$.*?\$|`.*?`", "", prose)
+    prose = re.sub(r"(?s)\$\$.*?\$\$|\$.*?\$|`.*?`", "", prose_of(path))
     targets = re.findall(r"\]\((?!\w+:)([^)#\s]+)", prose)
     assert [link for link in targets if not (path.parent / unquote(link)).exists()] == []
+
+
+def test_links_to_headings_spell_them_as_jupyter_does(path):
+    for file, anchor in ANCHOR.findall(prose_of(path)):
+        headings = re.findall(r"(?m)^#+ (.*)", prose_of(path.parent / (file or path.name)))
+        assert anchor in [heading.replace(" ", "-") for heading in headings]
 
 
 def test_quoted_numbers_were_computed(path):
@@ -104,7 +113,7 @@ def assert_nothing_leaves_unmarked(panel):
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_labs_work_at_defaults_and_extremes(path, chapter):
-    names = vars(chapter(path.name[:2]))
+    names = vars(chapter(path.stem.split("_")[0]))
     labs = {lab: name for name, lab in names.items() if isinstance(lab, Lab)}
     assert len(labs) >= len(lab_cells(path)), "two labs share a name"
     for lab, name in labs.items():

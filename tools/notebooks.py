@@ -1,5 +1,6 @@
 """Finding the course's notebooks, and reading their cells."""
 
+import re
 import sys
 from copy import deepcopy
 from pathlib import Path
@@ -14,20 +15,26 @@ from vfa_lib.labs.saved import CAPTION
 ROOT = Path(__file__).resolve().parent.parent
 CHECKED, UNCHECKED = "nbval-check-output", "nbval-ignore-output"
 WIDGET = "application/vnd.jupyter.widget-view+json"
+ANCHOR = re.compile(r"\]\(((?:[\w./]+\.ipynb)?)#([^)\s]+)\)")  # a link's notebook and heading
 MOST_BYTES = 1_000_000
 MOST_MEMORY = 700_000_000
 
 
-def chapters() -> list[Path]:
-    """Return every chapter, in order."""
+def book() -> list[Path]:
+    """Return every chapter in order, and then the pages for looking things up."""
     return sorted((ROOT / "chapters").glob("*.ipynb"))
 
 
+def chapters() -> list[Path]:
+    """Return every chapter, in order."""
+    return [path for path in book() if path.name[0].isdigit()]
+
+
 def find(name: str) -> Path:
-    """Return the notebook at a path, or the chapter whose file name starts with `name`."""
+    """Return the notebook at a path, or the one in the book whose name starts with `name`."""
     if Path(name).is_file():
         return Path(name)
-    matches = [path for path in chapters() if path.name.startswith(name)]
+    matches = [path for path in book() if path.name.startswith(name)]
     if len(matches) != 1:
         raise ValueError(f"name must match one chapter, but {name!r} matches {len(matches)}.")
     return matches[0]

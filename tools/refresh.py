@@ -21,7 +21,7 @@ from .notebooks import (
     CHECKED,
     MOST_BYTES,
     UNCHECKED,
-    chapters,
+    book,
     find,
     lasting,
     peak_memory,
@@ -120,10 +120,10 @@ def refresh(path: Path) -> str:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "names", nargs="*", help="chapter numbers or paths (default: every chapter)"
+        "names", nargs="*", help="chapter numbers, primer, notation or paths (default: all)"
     )
     try:
-        paths = [find(name) for name in parser.parse_args().names] or chapters()
+        paths = [find(name) for name in parser.parse_args().names] or book()
     except ValueError as error:
         parser.error(str(error))
     failed = False

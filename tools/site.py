@@ -18,7 +18,7 @@ from sphinx.cmd.build import build_main
 import vfa_lib
 from vfa_lib.plots.page import film, image
 
-from .notebooks import ROOT
+from .notebooks import ANCHOR, ROOT
 from .refresh import execute, tidy
 
 CONF = """
@@ -113,6 +113,15 @@ def add_players(path: Path) -> None:
     nbformat.write(notebook, path)
 
 
+def lower_anchors(path: Path) -> None:
+    """Rewrite links to headings: Jupyter keeps a heading's capitals, and MyST does not."""
+    notebook = nbformat.read(path, as_version=4)
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            cell.source = ANCHOR.sub(lambda link: f"]({link[1]}#{link[2].lower()})", cell.source)
+    nbformat.write(notebook, path)
+
+
 def stage(source: Path) -> None:
     """Lay out everything that Sphinx reads."""
     from vfa_lib import labs, plots
@@ -123,6 +132,7 @@ def stage(source: Path) -> None:
         picture_labs(path)
     for path in source.glob("*/*.ipynb"):
         add_players(path)
+        lower_anchors(path)
     (source / "api").mkdir()
     (source / "_static").mkdir()
     files = {"conf.py": CONF, "_static/book.css": CSS}
@@ -143,7 +153,8 @@ def stage(source: Path) -> None:
     files["docs/library.md"] = library + contents("Topics", topics)
     files["index.md"] = (
         (ROOT / "README.md").read_text("utf-8")
-        + contents("Chapters", pages("chapters/*.ipynb"))
+        + contents("Chapters", pages("chapters/[0-9]*.ipynb"))
+        + contents("Background", pages("chapters/[a-z]*.ipynb"))
         + contents("Exercises", pages("exercises/*.ipynb"))
         + contents("Manual", [f"docs/{page}" for page in MANUAL])
         + contents("Reference", [name for name in files if name.startswith("api/")])

@@ -17,15 +17,29 @@ def final(c, **settings):
 
 
 def test_one_reward_teaches_a_whole_group(c):
-    step = vfa.Transitions(state=[980], reward=[1], discount=[0], next_state=[980], last=[True])
-    values = vfa.td0(step, c.grouped.x, alpha=0.1).values()
-    assert values.tolist() == (0.1 * (np.arange(1000) >= 950)).tolist()
+    assert c.td_with_groups(c.two_steps, 50, 0.1) == pytest.approx([0] * 18 + [0.01, 0.1])
+    assert np.flatnonzero(c.td_with_groups(c.two_steps, 1, 0.1)).tolist() == [980]
+
+
+def test_the_bellman_equation_gives_the_true_values(c):
+    assert np.linalg.solve(np.eye(3) - c.P, c.r) == pytest.approx([-0.5, 0, 0.5])
+    v = np.r_[np.full(100, -1), vfa.true_values(c.walk), np.ones(100)]
+    jumps = np.r_[np.ones(100), 0, np.ones(100)] / 200
+    assert np.convolve(v, jumps, "valid") == pytest.approx(v[100:-100], abs=1e-10)
+    assert c.data.state[0] == 499 and np.count_nonzero(c.data.reward) == 200
+
+
+def test_the_loops_are_the_librarys_td(c):
+    table, groups = vfa.table_lookup(c.walk), vfa.state_aggregation(c.walk, groups=20)
+    assert vfa.td0(c.data, table, alpha=0.1).w == pytest.approx(c.V, abs=1e-12)
+    assert vfa.td0(c.data, groups, alpha=0.1).w == pytest.approx(c.w, abs=1e-12)
+    assert (c.td_with_groups(c.transitions, 1, 0.1) == c.V).all()
 
 
 def test_twenty_weights_beat_a_thousand(c):
-    table, grouped = (vfa.msve(c.walk, run.x, run.w) for run in (c.table, c.grouped))
+    table, grouped = (vfa.msve(c.walk, vfa.table_lookup(c.walk), V) for V in c.both.values())
     assert grouped < table / 5
-    assert abs(c.table.w[200:800]).max() < 0.02
+    assert abs(c.V[200:800]).max() < 0.02
 
 
 def test_only_the_table_notices_the_number_of_states(c):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import vfa_lib as vfa
+from vfa_lib.learners.prediction.oracle import sgd_rule
 
 
 @pytest.fixture(scope="module")
@@ -56,3 +57,43 @@ def test_a_decaying_alpha_starts_fast_and_ends_low(c):
     )
     assert decaying[10] < small[10] / 2
     assert decaying[-1] < min(large[-1], small[-1], 1.01 * vfa.msve(c.walk, c.line, c.best))
+
+
+def test_the_rules_are_the_librarys(c):
+    settings = {"alpha": 0.3, "w0": c.w0}
+    ours = vfa.learn(c.gd_rule, c.data, c.line, X=c.X, v=c.v, mu=c.mu, **settings)
+    assert ours.w == pytest.approx(vfa.gradient_descent(c.walk, c.line, steps=300, **settings).w)
+    theirs = vfa.learn(sgd_rule, c.data, c.line, v=c.v, **settings)
+    assert c.run.w == pytest.approx(theirs.w) and c.w == pytest.approx(theirs.w)
+    assert c.run.ran_on == "fast vectors"
+
+
+def test_the_step_is_the_measured_gradient_and_minus_alpha_c_e(c):
+    assert c.full_step == pytest.approx(-0.25 * c.slopes)
+    assert c.full_step == pytest.approx(-0.5 * c.C @ (c.w0 - c.best))
+
+
+def test_each_eigenvector_shrinks_by_its_own_factor(c):
+    kappas, vectors = np.linalg.eigh(c.C)
+    for kappa, e in zip(kappas, vectors.T, strict=True):
+        w = c.best + e
+        c.gd_rule(w, c.X, c.v, c.mu, 0.3)
+        assert w - c.best == pytest.approx((1 - 0.3 * kappa) * e)
+
+
+@pytest.mark.parametrize(("alpha", "extra"), [(0.5, 0.67), (0.1, 0.11)])
+def test_the_noise_floor_of_the_two_states(c, alpha, extra):
+    assert round(2 * alpha / (2 - alpha), 2) == extra
+    w, gaps = np.array([2.0]), []
+    for value in np.random.default_rng(0).choice([0, 3], size=40_000, p=[1 / 3, 2 / 3]):
+        c.sgd_rule(w, np.ones(1), value, alpha)
+        gaps.append(w[0] - 2)
+    assert np.mean(np.square(gaps)) == pytest.approx(2 * alpha / (2 - alpha), rel=0.08)
+
+
+def test_the_opposite_sign_diverges(c):
+    def ascent(w, x, reward, alpha):
+        w -= alpha * (reward - w @ x) * x
+
+    with vfa.interpreted():
+        assert vfa.learn(ascent, c.data, c.line, alpha=0.3, w0=c.w0).diverged

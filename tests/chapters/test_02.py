@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import vfa_lib as vfa
+from vfa_lib.learners.prediction.oracle import sgd_rule
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +52,8 @@ def test_polynomials_have_the_best_fit_but_do_not_reach_it(c):
     curves = c.race()
     assert curves["polynomial"].mean[3] < curves["Fourier"].mean[3]
     assert 8 < curves["polynomial"].mean[-5:].mean() / least(c, "polynomial", 10) < 15
+    assert (curves["polynomial"].mean[20:30] > least(c, "Fourier", 10)).all()
+    assert curves["polynomial"].mean[-10:].mean() < least(c, "Fourier", 10)
     assert curves["Fourier"].mean[30:].max() < 1.3 * least(c, "Fourier", 10)
 
 
@@ -67,3 +70,49 @@ def test_no_step_size_beats_the_best_fit(c):
 
 def test_boyans_features_are_exact(c):
     assert c.tents @ c.run.w == pytest.approx(-2 * np.arange(13), abs=0.005)
+
+
+def test_the_rule_is_the_librarys(c):
+    ours = vfa.learn(c.sgd_rule, c.draws[0], c.cubic, alpha=0.1)
+    assert ours.w == pytest.approx(vfa.learn(sgd_rule, c.draws[0], c.cubic, v=c.v, alpha=0.1).w)
+
+
+def test_the_error_is_its_least_value_plus_a_quadratic(c):
+    for e in np.random.default_rng(0).normal(size=(3, 4)):
+        at_best, beside = vfa.msve(c.walk, c.cubic, [c.solved, c.solved + e])
+        assert beside == pytest.approx(at_best + e @ c.C @ e)
+
+
+def test_an_update_spreads_by_the_inner_product(c):
+    w, others = np.ones(3), np.array([[0, 1, 1], [0, 0, 5], [-1, 0, 0]])
+    c.sgd_rule(w, np.array([1, 2, 0]), 8, 0.1)
+    assert others @ (w - 1) == pytest.approx([1, 0, -0.5])
+
+
+@pytest.mark.parametrize(("tilings", "tiles"), [(2, 3), (8, 8)])
+def test_the_tiles_are_the_librarys(c, tilings, tiles):
+    car = vfa.mountain_car()
+    x = vfa.tile_coding(car, tilings=tilings, tiles=tiles)
+    for u in np.random.default_rng(0).random((50, 2)):
+        state = car.low + u * np.subtract(car.high, car.low)
+        assert c.active_tiles(*u, tilings, tiles).tolist() == np.flatnonzero(x(state)).tolist()
+
+
+def test_an_update_reaches_at_most_one_tiles_width(c):
+    distance = np.abs(np.array(c.square) - 0.45).max(axis=0)
+    for tilings in (1, 4, 16):
+        shared = c.tiles_in_a_square(tilings=tilings).marks[0].z
+        assert distance[shared > 0].max() < 1 / 4
+        assert len(np.unique(shared)) == tilings + 1
+
+
+def test_equal_shifts_stretch_the_update_along_the_diagonal_or_across_it(c):
+    def correlation(shift, u2):
+        shared = c.tiles_in_a_square(shift=shift, u2=u2).marks[0].z
+        spreads = np.cov(np.reshape(c.square, (2, -1)), aweights=shared.ravel())
+        return spreads[0, 1] / np.sqrt(spreads[0, 0] * spreads[1, 1])
+
+    assert correlation((1, 1), 0.45) > 0.4 and correlation((1, 1), 0.57) < -0.2
+    heights = np.linspace(0.3, 0.7, 41)
+    equal, unequal = ([correlation(shift, u2) for u2 in heights] for shift in ((1, 1), (1, 3)))
+    assert np.ptp(unequal) < np.ptp(equal) and np.abs(unequal).max() < max(equal) / 2

@@ -8,10 +8,11 @@ import numpy as np
 from ..approximators.features import as_features
 from ..exact.errors import best_fit, msve
 from ..problems.base import Problem
+from .diagrams.parts import arrow, box, scene, text
 from .layout import Grid, row
-from .marks import Area, Arrows, Contours, Heat, Line, Lines, Mark, Note, Points, Shape
+from .marks import Area, Contours, Heat, Line, Lines, Mark, Points
 from .panel import Panel
-from .style import BLUE, INK, SKY, shades
+from .style import BLUE, INK, shades
 
 MOST_COLUMNS = 250  # more states than this would be narrower than a pixel or two
 
@@ -52,18 +53,14 @@ def shapes() -> Grid:
 
 
 def _box(title: str, inputs: list[str], outputs: list[str]) -> Panel:
-    marks: list[Mark] = [
-        Shape([2.2, 5, 5, 2.2], [-1.5, -1.5, 1.5, 1.5], color=SKY, opacity=0.35),
-        Note("w", (3.6, 0), size=14),
-    ]
-    for names, tail, text in ((inputs, 1.0, 0.4), (outputs, 5.1, 6.4)):
-        heights = (len(names) - 1) / 2 - np.arange(len(names))
-        marks.append(Arrows(tail, heights, 1.1, 0, color=INK))
-        marks += [
-            Note(name, (text, y), align="left", size=11)
-            for name, y in zip(names, heights, strict=True)
-        ]
-    return Panel(title, marks, xlim=(0, 10.5), ylim=(-1.8, 1.8), axes=False, height=0.45)
+    marks = box((2.5, 0), "weights\nw", width=1.7, height=2.0, size=11)
+    for names, tail, words in ((inputs, 0.85, 0.45), (outputs, 3.35, 4.3)):
+        for i, name in enumerate(names):
+            y = 0.65 * ((len(names) - 1) / 2 - i)
+            marks += arrow((tail, y), (tail + 0.8, y))
+            marks += text((words, y), name, align="left", size=11)
+    alt = f"{title}: {' and '.join(inputs)} in, {', '.join(outputs)} out."
+    return scene(title, marks, xlim=(0.2, 6.6), ylim=(-1.2, 1.2), across=3, alt=alt)
 
 
 def error_bowl(
