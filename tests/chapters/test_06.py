@@ -185,3 +185,17 @@ def test_the_mismatch_pays_little_whichever_action_is_greedy():
 def test_chattering_costs_reward_in_gordons_example(c):
     shared, table = (c.chatter(puzzle="Gordon", shared=s)[1]["Sarsa"].y for s in (True, False))
     assert shared[:, 25:].mean() < table[:, 25:].mean() - 0.01
+
+
+def test_the_shared_weight_rises_fastest_and_the_centres_own_weight_falls(c):
+    weights = c.triad()[1].marks[0].y
+    assert weights[:, -1].argmax() == 7 and weights[6, -1] < weights[6, 0] == 10
+
+
+def test_monte_carlos_matrix_is_the_mean_outer_product(c):
+    assert_allclose(c.updates["MC"].A, c.waves.T @ c.waves / 3, atol=1e-12)
+    assert_allclose(c.updates["MC"].A, np.eye(2) / 2, atol=1e-12)
+
+
+def test_the_brackets_by_hand(c):
+    assert_allclose(0.55 * c.mu - 0.45 * c.mu @ c.P, [0.275, -0.175])
