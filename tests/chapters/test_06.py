@@ -199,3 +199,13 @@ def test_monte_carlos_matrix_is_the_mean_outer_product(c):
 
 def test_the_brackets_by_hand(c):
     assert_allclose(0.55 * c.mu - 0.45 * c.mu @ c.P, [0.275, -0.175])
+
+
+@pytest.mark.parametrize("n", [1, 2, 4])
+def test_the_first_n_terms_have_the_mean_of_td_with_a_smaller_discount(n):
+    first, centre, mean = 3.0, 5.0, 0.0
+    deltas = np.r_[0.99 * centre - first, [0.99 * centre - centre] * (n - 1)]
+    for solid in np.ndindex(*[2] * n):
+        chance = np.where(solid, 1 / 7, 6 / 7).prod()
+        mean += chance * (0.99 ** np.arange(n) * np.cumprod(7 * np.array(solid))) @ deltas
+    assert mean == pytest.approx(0.99**n * centre - first)

@@ -79,7 +79,7 @@ def _lspi(claim: Claim, x: Any, features: str) -> Cell:
 def final_control_table() -> ConvergenceTable:
     """MC control, Sarsa, Q-learning and LSPI."""
     exact = "It is policy iteration on the data's own model, which nears the truth as data grows."
-    cycles = "Its policies may repeat in a cycle for ever. They are good only if every fit of q̂ is."
+    cycles = "Its policies may repeat in a cycle for ever. Poor fits of q̂ can make them poor."
     return ConvergenceTable(
         control_table().only("MC control", "Sarsa", "Q-learning")
         | {

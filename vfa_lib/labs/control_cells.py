@@ -64,7 +64,7 @@ def control_table() -> ConvergenceTable:
     on_star, on_spiral = "Baird's star, fixed behaviour", "The spiral, with one action"
     fixed = {"behaviour": star.behaviour, "w0": star.wa0}
     gq = functools.partial(greedy_gq, beta=slowing(0.1, STEPS, power=0.7))
-    unproved = f"{EXPLORING} For MC this is believed, and proved only in special cases."
+    unproved = f"{EXPLORING} For MC this is proved only in special cases."
     entries = {
         ("MC control", "table"): _cell(
             (CONVERGES, "α and ε decay", unproved), mc_control, mismatch(), table, on_mismatch

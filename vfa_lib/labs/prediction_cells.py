@@ -33,8 +33,8 @@ FIXED_POINT = (
 STATIONARY = (
     CONVERGES,
     "locally",
-    "It descends the value error. With a decaying α and a smooth v̂ it ends where the gradient "
-    "is zero, which need not be the best fit.",
+    "It descends the value error. With a decaying α, a smooth v̂ and bounded weights, it ends "
+    "where the gradient is zero, which need not be the best fit.",
 )
 TWO_RATES = (
     CONVERGES,
@@ -58,7 +58,7 @@ CURVED = (
     "can diverge",
     "TD follows no gradient, and a curved v̂ can turn its updates outward.",
 )
-RATIOS = " The behaviour must try every action of π, and the ratios' variance must be finite."
+RATIOS = " The behaviour must try every action of π. Large ratios can make learning very slow."
 
 # For a table, on-policy linear, off-policy linear, and non-linear.
 CLAIMS = {
