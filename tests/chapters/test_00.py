@@ -57,3 +57,11 @@ def test_no_step_size_rescues_the_table(c):
 def test_a_small_table_beats_crude_groups(c):
     table, groups = final(c, n_states=20, groups=2)
     assert table < groups / 10
+
+
+def test_the_groups_are_too_high_only_by_chance(c):
+    groups, v = vfa.state_aggregation(c.walk, groups=20), vfa.true_values(c.walk)
+    assert np.mean(c.w > v.reshape(20, 50).mean(axis=1)) > 0.5
+    runs = vfa.td0(c.experience(1000)[1], groups, alpha=0.1)
+    offsets = [np.mean(run.values() - v) for run in runs]
+    assert min(offsets) < -0.02 and max(offsets) > 0.02

@@ -116,3 +116,9 @@ def test_equal_shifts_stretch_the_update_along_the_diagonal_or_across_it(c):
     heights = np.linspace(0.3, 0.7, 41)
     equal, unequal = ([correlation(shift, u2) for u2 in heights] for shift in ((1, 1), (1, 3)))
     assert np.ptp(unequal) < np.ptp(equal) and np.abs(unequal).max() < max(equal) / 2
+
+
+def test_the_condition_numbers_and_the_even_powers(c):
+    assert 1e6 < c.condition["polynomial"] < 1e7 and 8 < c.condition["Fourier"] < 12
+    assert c.v == pytest.approx(-c.v[::-1], abs=1e-10)
+    assert c.solved[[0, 2]] == pytest.approx([0, 0], abs=0.005)

@@ -105,13 +105,13 @@ def three_step_sizes() -> Grid:
 
 
 def one_at_a_time(updates: np.ndarray, mu: np.ndarray) -> Panel:
-    """The update that each state asks for, a row each, and their mean under μ."""
+    """Each state's own update, a row each, and their mean under μ."""
     singles = [
         Arrows(0, 0, *update, color=ORANGE, width=0.4 + 12 * share, label="one state's update")
         for update, share in zip(updates, mu, strict=True)
     ]
     mean = Arrows(0, 0, *(mu @ updates), color=INDIGO, width=2.4, label="their mean: GD's step")
-    title = "Each state asks for its own step. Thicker arrows have larger μ"
+    title = "Each state has its own update. Thicker arrows have larger μ"
     return Panel(title, singles, mean, xlabel="change in w₀", ylabel="change in w₁", equal=True)
 
 
