@@ -1,4 +1,4 @@
-"""The convergence table for incremental control. Each cell runs on the problem that strains it."""
+"""The convergence table for incremental control. Each cell runs on a hard problem for it."""
 
 import functools
 from collections.abc import Callable
@@ -18,14 +18,14 @@ from .convergence import CHATTERS, CONVERGES, NO_GUARANTEE, Cell, ConvergenceTab
 from .prediction_cells import STEPS, TIMES, Claim, dense, slowing
 
 EXPLORING = (
-    "It reaches q* if α decays and exploration fades slowly enough. With a fixed ε, as here, "
+    "It reaches q* if α decays and ε falls to 0 slowly enough. With a fixed ε, as here, "
     "it learns the ε-greedy policy's values."
 )
 OPTIMAL = CONVERGES, "α decays", "It reaches q*, if α decays and every action keeps being tried."
 FIXED_BEHAVIOUR = (
     CONVERGES,
     "fixed behaviour",
-    "It ends where the projected Bellman error's gradient vanishes, if the behaviour is fixed "
+    "It ends where the projected Bellman error's gradient is zero, if the behaviour is fixed "
     "and α decays faster than β. That need not be a good policy.",
 )
 CYCLING = (
@@ -35,7 +35,7 @@ CYCLING = (
     "policies in that cycle near the best one.",
 )
 TRIAD = NO_GUARANTEE, "can diverge", "It bootstraps, off-policy, with shared weights."
-CURVED = NO_GUARANTEE, "can diverge", "With one action it is TD(0), which a curved v̂ can unsettle."
+CURVED = NO_GUARANTEE, "can diverge", "With one action it is TD(0), which diverges on the spiral."
 
 
 def _cell(
@@ -64,7 +64,7 @@ def control_table() -> ConvergenceTable:
     on_star, on_spiral = "Baird's star, fixed behaviour", "The spiral, with one action"
     fixed = {"behaviour": star.behaviour, "w0": star.wa0}
     gq = functools.partial(greedy_gq, beta=slowing(0.1, STEPS, power=0.7))
-    unproved = f"{EXPLORING} For MC this is believed, and proved only in special cases."
+    unproved = f"{EXPLORING} For MC this is proved only in special cases."
     entries = {
         ("MC control", "table"): _cell(
             (CONVERGES, "α and ε decay", unproved), mc_control, mismatch(), table, on_mismatch
