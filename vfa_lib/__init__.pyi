@@ -19,6 +19,8 @@ from .exact.errors import best_fit, msve
 from .exact.fixed_points import error_split, n_step_fixed_point, td_fixed_point, td_system
 from .exact.stability import expected_update
 from .exact.values import state_distribution, true_values
+from .experience.frames import to_pandas
+from .experience.logs import from_log
 from .experience.sampling import sample, stream
 from .experience.transitions import Transitions
 from .learners.batch.dqn import dqn
@@ -74,6 +76,7 @@ __all__ = [
     "forward_sarsa",
     "fourier",
     "from_gymnasium",
+    "from_log",
     "gordon",
     "gordon_features",
     "gradient_descent",
@@ -130,6 +133,7 @@ __all__ = [
     "td_system",
     "tdc",
     "tile_coding",
+    "to_pandas",
     "true_online_sarsa",
     "true_online_td",
     "true_values",

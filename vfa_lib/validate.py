@@ -76,6 +76,11 @@ def numbers(name: str, value: Any) -> np.ndarray:
         result = np.asarray(value)
     except ValueError as error:
         raise ValueError(f"{name} must be an array whose rows are equally long.") from error
+    if result.dtype == object and hasattr(value, "isna"):  # pandas' nullable or mixed columns
+        blank = np.asarray(value.isna())
+        result = np.where(blank, np.nan, result)
+        if all(isinstance(each, Real | np.bool_) for each in result.flat):
+            result = result.astype(float)
     if result.dtype.kind not in "biuf":
         raise ValueError(f"{name} must hold real numbers, got {_brief(value)}.")
     return result
@@ -128,11 +133,27 @@ def nothing_else(method: str, unknown: dict[str, Any]) -> None:
         raise TypeError(f"{method} has no setting called {name}.{hint}")
 
 
-def read_only(values: np.ndarray) -> np.ndarray:
-    """A view that cannot be changed after it was checked or cached."""
-    view = values.view()
-    view.flags.writeable = False
-    return view
+def read_only(values: Any) -> Any:
+    """A view of an array that cannot be changed, or of each in one of the library's NamedTuples."""
+    if isinstance(values, np.ndarray):
+        return np.asarray(values.data.toreadonly())  # unlike a flag, this cannot be set back
+    if isinstance(values, tuple) and type(values).__module__.startswith(f"{__package__}."):
+        return type(values)(*map(read_only, values))
+    return values
+
+
+class Fixed:
+    """Base of what compiled code trusts once it is checked. Each attribute is set only once."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        computed = hasattr(getattr(type(self), name, None), "__get__")
+        if name != "name" and (name in vars(self) or computed):
+            raise AttributeError(f"{name} cannot be changed. Make a new {type(self).__name__}.")
+        vars(self)[name] = read_only(value)
+
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        """Take these attributes. The arrays of a copy or a pickle would otherwise be writable."""
+        vars(self).update({name: read_only(value) for name, value in attributes.items()})
 
 
 def _fits(shape: tuple[int, ...], wanted: tuple[int | str, ...]) -> bool:

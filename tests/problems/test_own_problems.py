@@ -129,8 +129,6 @@ def test_an_environment_is_seeded_and_never_shared_between_runs():
 def test_unsuitable_environments_are_named():
     with pytest.raises(ValueError, match="action space must be Discrete"):
         vfa.from_gymnasium(gymnasium.make("Pendulum-v1"), gamma=0.9)
-    with pytest.raises(ValueError, match="observation space"):
-        vfa.from_gymnasium(gymnasium.make("Blackjack-v1"), gamma=0.9)
     with pytest.raises(ValueError, match="low= and high="):
         vfa.fourier(vfa.from_gymnasium(gymnasium.make("CartPole-v1"), gamma=0.9), order=1)
 

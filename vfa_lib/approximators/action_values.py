@@ -12,7 +12,7 @@ from .greedy import Policy
 from .states import describe
 
 
-class ActionValues:
+class ActionValues(validate.Fixed):
     """A family of action-value functions: `q_hat(w, states)` has a last axis of actions.
 
     `x` approximates states, and each action gets a copy with its own block of weights. Or, with

@@ -17,7 +17,7 @@ MAX_WEIGHTS = 20_000_000
 ROWS_AT_ONCE = 2_000_000  # numbers in a table of features that is made on the way
 
 
-class Approximator(ABC):
+class Approximator(ABC, validate.Fixed):
     """A family of value functions, one for each vector of d weights."""
 
     name: str

@@ -7,9 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import validate
-from ..engine.machine.jit import USERS_CODE, PlainPython, compiled, is_compiled
+from ..engine.machine.jit import (
+    USERS_CODE,
+    PlainPython,
+    as_users,
+    compiled,
+    is_compiled,
+    require_compiles,
+)
 from .base import MAX_WEIGHTS
-from .features import Features, as_features, encoded
+from .features import Features, as_features, encode_each, encoded, require_room
 from .states import States, as_states
 
 
@@ -49,11 +56,17 @@ def features(problem: States, function: Any, *, d: int | None = None) -> Feature
     usual_state = tuple(np.clip(0.0, problem.low, problem.high).tolist())
     if is_compiled(function):
         d = validate.count("d", d, 1, MAX_WEIGHTS)
-        return encoded(problem, "Your features", Cleared(function), d)
+        encoder, row = Cleared(as_users(function)), np.zeros((1, 1))
+        require_compiles(function, encode_each, encoder, row, row)
+        return encoded(problem, "Your features", encoder, d)
     if not callable(function):
         raise ValueError(f"function must be a function of the state, got {function!r}.")
     if n_states:
-        table = validate.array("function", [function(s) for s in range(n_states)], (n_states, "d"))
+        first = validate.array("function(0)", function(0), (d or "d",))
+        require_room(n_states, len(first))
+        table = np.tile(first, (n_states, 1))
+        for s in range(1, n_states):  # each is copied at once, since it may refill one array
+            table[s] = validate.array(f"function({s})", function(s), first.shape)
         return as_features(table, "a table")
     d = len(validate.array("function(state)", function(usual_state), (d or "d",)))
     return encoded(problem, "Your features", PythonEncoder(function), d)

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from .. import validate
 from ..engine.machine.jit import jit
-from .base import Approximator
+from .base import MAX_WEIGHTS, Approximator
 from .states import States
 
 MAX_TABLE = 100_000_000  # numbers in one table of features
@@ -37,21 +37,25 @@ class Features(Approximator):
         *,
         n_active: int = 0,
         table: np.ndarray | None = None,
-        encoder: Encoder | None = None,
+        _encoder: Encoder | None = None,
         usual: Any = (),
     ) -> None:
-        """Give a finished `table`, or an `encoder` and a `usual` state for it.
+        """Give a finished `table`. An encoder and its `usual` state come only through `encoded`.
 
         Binary features are stored as the indices of the `n_active` that are 1.
         """
-        self.name, self.d, self.n_active, self.encoder = name, d, n_active, encoder
-        self.width, self.dtype = n_active or d, np.dtype(np.uint32 if n_active else np.float64)
-        self.usual, self.n_dims = tuple(usual), len(usual)
-        if table is not None:
-            if table.shape[1:] != (self.width,) or (n_active and table.max() >= d):
+        self.name, self.d, self.encoder = name, validate.count("d", d, 1, MAX_WEIGHTS), _encoder
+        self.n_active, self.usual = validate.count("n_active", n_active, 0, d), tuple(usual)
+        self.width = self.n_active or self.d
+        self.dtype = np.dtype(np.uint32 if n_active else np.float64)
+        if _encoder is None:
+            copy = True if n_active else None  # indices must not change once they are checked
+            table = np.array(validate.numbers("table", table), self.dtype, order="C", copy=copy)
+            fits = table.shape[1:] == (self.width,) and len(table) and not self.usual
+            if not fits or (n_active and table.max() >= d):
                 raise ValueError(f"table must have {self.width} columns that fit d={d}.")
-            self._table = validate.read_only(np.ascontiguousarray(table, self.dtype))
-            self.n_states = len(table)
+            self._table = table
+        self.n_dims, self.n_states = len(usual), None if table is None else len(table)
 
     @property
     def inputs(self) -> "Features":  # type: ignore[override]
@@ -66,10 +70,11 @@ class Features(Approximator):
         """A row for each of `states`, which the caller has checked; by default, for all."""
         if self.n_states:
             return self._table if states is None else self._table[states]
-        assert states is not None
+        if states is None or np.shape(states)[1:] != (self.n_dims,):
+            raise ValueError(f"states must be rows of {self.n_dims} numbers.")
         self.require_room(len(states))
         table = np.zeros((len(states), self.width), self.dtype)
-        _encode_each(self.encoder, states, table)
+        encode_each(self.encoder, states, table)
         return table
 
     def as_matrix(self, table: np.ndarray) -> Any:
@@ -82,11 +87,7 @@ class Features(Approximator):
 
     def require_room(self, rows: int, width: int = 0) -> None:
         """Refuse a table that would not fit."""
-        if rows * (width := width or self.width) > MAX_TABLE:
-            raise ValueError(
-                f"x is too large: {rows:,} states with {width:,} features each "
-                f"is more than {MAX_TABLE:,} numbers."
-            )
+        require_room(rows, width or self.width)
 
     @functools.cached_property
     def matrix(self) -> Any:
@@ -124,10 +125,19 @@ class Features(Approximator):
         return self.matrix @ np.asarray(w)
 
 
+def require_room(rows: int, width: int) -> None:
+    """Refuse a table of features that would not fit, before any of it is made."""
+    if rows * width > MAX_TABLE:
+        raise ValueError(
+            f"x is too large: {rows:,} states with {width:,} features each "
+            f"is more than {MAX_TABLE:,} numbers."
+        )
+
+
 def encoded(problem: States, name: str, encoder: Encoder, d: int, n_active: int = 0) -> Features:
     """The features that `encoder` computes. A finite problem's are computed once, here."""
     usual = np.clip(0.0, problem.low, problem.high).tolist() or [0.0]
-    x = Features(name, d, n_active=n_active, encoder=encoder, usual=usual)
+    x = Features(name, d, n_active=n_active, _encoder=encoder, usual=usual)
     if not problem.n_states:
         return x
     x.require_room(problem.n_states)
@@ -158,6 +168,6 @@ def as_features(x: Any, purpose: str) -> Features:
 
 
 @jit
-def _encode_each(encoder: Encoder, states: np.ndarray, table: np.ndarray) -> None:
+def encode_each(encoder: Encoder, states: np.ndarray, table: np.ndarray) -> None:
     for i in range(len(states)):
         encoder.encode(states[i], table[i])

@@ -32,7 +32,8 @@ def state_range(problem: States) -> tuple[np.ndarray, np.ndarray]:
             f"problem needs a finite range of states for these features, but {problem.name} has "
             f"low={problem.low} and high={problem.high}. Give it low= and high=."
         )
-    return low, high
+    flat = 0.5 * (low == high)  # a number that never changes still needs a scale
+    return low - flat, high + flat
 
 
 def describe(n_states: int | None, n_dims: int) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from .. import validate
 from ..approximators.greedy import Policy
+from ..experience.frames import to_pandas
 
 MAX_SNAPSHOT_NUMBERS = 200_000_000
 
@@ -39,6 +40,10 @@ class Run:
     def values(self, states: Any = None) -> np.ndarray:
         """The learned v̂ of `states`, by default of all."""
         return self.x.values(self.w, states)
+
+    def to_pandas(self) -> Any:
+        """A DataFrame with a row for each snapshot or, if the run acted, for each episode."""
+        return to_pandas(self)
 
     def plot(self, ax: Any = None) -> Any:
         """A picture of the result, on Matplotlib's `ax` if one is given."""

@@ -11,10 +11,10 @@ from ..approximators.action_values import ActionValues
 from .agent import update
 from .calls import Way
 from .divergence import NoLimit, as_limit
-from .functions import reason
 from .group import Group, Retry
 from .machine.interrupts import cancelled
 from .machine.jit import is_compiling
+from .machine.outside import reason
 from .rules import Rule
 from .sweep import cores, on_threads
 from .tape import COLUMNS, Tapes

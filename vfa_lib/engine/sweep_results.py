@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
+from ..experience.frames import to_pandas
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Results(NDArrayOperatorsMixin):
@@ -44,6 +46,10 @@ class Results(NDArrayOperatorsMixin):
                 raise ValueError(f"{name} must be one of those tried, {tried}, got {value}.")
             part = Results(part.values.take(tried.index(value), position), part._without(name))
         return part
+
+    def to_pandas(self) -> Any:
+        """A DataFrame with a column for each axis, and a row for each number."""
+        return to_pandas(self)
 
     def plot(self, ax: Any = None, *, title: str = "", **options: Any) -> Any:
         """The picture that `plots.study` makes, on Matplotlib's `ax` if one is given."""

@@ -46,6 +46,11 @@ def require_fit(data: Data, x: Approximator) -> None:
     if data.n_dims != x.n_dims:
         have, want = (f"{n}-D" if n else "finite" for n in (data.n_dims, x.n_dims))
         raise ValueError(f"x is for {want} states, but data has {have} states.")
+    if data.problem_states not in (None, x.n_states):
+        raise ValueError(
+            f"x has rows for {x.n_states:,} states, "
+            f"but data is from a problem with {data.problem_states:,}."
+        )
     if x.n_states and (reached := data.n_states or 0) > x.n_states:
         raise ValueError(
             f"x has rows for states 0 to {x.n_states - 1}, "

@@ -9,7 +9,15 @@ import numpy as np
 from .. import validate
 from ..approximators.action_values import ActionValues
 from ..approximators.greedy import Policy, epsilon_greedy
-from ..engine.machine.jit import USERS_CODE, PlainPython, compiled, is_compiled
+from ..engine.machine.jit import (
+    USERS_CODE,
+    PlainPython,
+    as_users,
+    compiled,
+    is_compiled,
+    jit,
+    require_compiles,
+)
 from ..problems.alias import Alias, alias_table
 from ..problems.base import Problem
 from ..problems.model import asked, policy_table
@@ -89,12 +97,19 @@ class PythonPolicy(PlainPython):
         return int(rng.choice(self.n_actions, p=p))
 
 
+@jit
+def _act_once(actor: Checked, s: Any, rng: np.random.Generator) -> None:
+    actor.act(s, rng)
+
+
 def as_actor(policy: Any, problem: Problem, name: str = "policy") -> Actor:
     """Check the argument called `policy`, and make one thread's actor. None acts at random."""
     if policy is None:
         return Uniform(problem.n_actions)
     if is_compiled(policy):
-        return Checked(policy, problem.n_actions)
+        actor = Checked(as_users(policy), problem.n_actions)
+        require_compiles(policy, _act_once, actor, problem.blank_state, np.random.default_rng(0))
+        return actor
     if isinstance(policy, Policy):
         policy.q_hat.require_fit(problem, name)
         if not problem.n_states:

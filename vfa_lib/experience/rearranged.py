@@ -27,7 +27,8 @@ def leaps(data: Data) -> Data:
     steps = steps._replace(
         reward=G, discount=discount, next_state=steps.next_state.take(end, axis=0)
     )
-    return Transitions.trusted(steps._replace(ratio=NO_RATIOS), unit=data.unit)
+    steps = steps._replace(ratio=NO_RATIOS)
+    return Transitions.trusted(steps, unit=data.unit, problem_states=data.problem_states)
 
 
 class Leaps(Stream):
@@ -50,6 +51,7 @@ class Replay(Stream):
         self.length = max(1, round(validate.number("passes", passes, 1e-9, 1e9) * len(memory)))
         self.n_dims, self.n_states = memory.n_dims, None if memory.n_dims else memory.n_states
         self.off_policy, self.endless = memory.off_policy, False
+        self.problem_states = memory.problem_states
 
     def blocks(self, size: int, whole_episodes: bool) -> Iterator[Transitions]:
         rng, size = validate.generator(self.seed), min(size, BLOCK, self.length)

@@ -67,10 +67,11 @@ def _record(
     return t, (s, age, episodes_left, largest_reward)
 
 
-class Stream:
+class Stream(validate.Fixed):
     """Experience that is sampled as a learner asks for it, the same each time."""
 
     first_gap, is_plain = None, False
+    problem_states: int | None = None
 
     def __init__(
         self, problem: Problem, episodes: Any, steps: Any, policy: Any, behaviour: Any, seed: int
@@ -78,6 +79,7 @@ class Stream:
         self.problem, self.seed = as_problem(problem), validate.count("seed", seed, 0, 2**128)
         self.unit, self.length = budget(episodes, steps)
         self.n_states, self.n_dims = problem.n_states, len(problem.low)
+        self.problem_states = problem.n_states
         self.off_policy = behaviour is not None
         self.ratios = _ratios(problem, policy, behaviour) if self.off_policy else None
         name, policy = ("policy", policy) if behaviour is None else ("behaviour", behaviour)
@@ -151,6 +153,7 @@ class Stream:
             action = steps.action if len(steps.action) else 0
             steps = steps._replace(ratio=self.ratios[steps.state, action])
         known = {"unit": self.unit, "first_gap": None, "endless": self.endless}
+        known |= {"problem_states": self.problem_states}
         return Transitions.trusted(
             steps, n_actions=self.problem.n_actions, largest_reward=largest_reward, **known
         )

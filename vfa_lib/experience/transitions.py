@@ -1,13 +1,14 @@
 """Experience, as arrays with one entry for each transition."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import validate
 from ..engine.machine.jit import compiled
+from .frames import to_pandas
 
 MAX_STEPS = 50_000_000  # held in memory at once; a stream has no limit
 NO_ACTIONS, NO_RATIOS = np.empty(0, np.int32), np.empty(0)
@@ -49,17 +50,17 @@ def blank_steps(n: int, n_dims: int = 0, actions: bool = False) -> Steps:
 def _column(name: str, doc: str) -> Any:
     def get(self: "Transitions") -> np.ndarray | None:
         column = getattr(self.steps, name)
-        return validate.read_only(column) if len(column) else None
+        return column if len(column) else None
 
     return property(get, doc=doc)
 
 
-class Transitions:
+class Transitions(validate.Fixed):
     """Recorded experience. The arrays are copied, checked, and cannot be changed afterwards.
 
     `discount` is γ, or 0 where the episode terminates. `last` is true wherever an episode ends,
     by termination or by a time limit, and at the end of the data. States are whole numbers from
-    0, or rows of real numbers. After a termination any valid `next_state` will do. A task
+    0, or rows of real numbers. After a termination `next_state` is not used, and may be NaN. A task
     that never ends may give just `discount=γ, last=False`.
     """
 
@@ -76,6 +77,7 @@ class Transitions:
     is_plain = False  # whether reading it runs a user's Python, and so is no job for threads
     cut = False  # whether the last episode ends only because the data does
     endless = False  # known to come from a task whose episodes do not end
+    problem_states: int | None = None  # how many the finite problem that made it has
 
     def __init__(
         self,
@@ -90,12 +92,6 @@ class Transitions:
     ) -> None:
         state = validate.array("state", state, ("steps",), ("steps", "dimensions"))
         n = validate.count("len(state)", len(state), 1, MAX_STEPS)
-        next_state = validate.array("next_state", next_state, state.shape)
-        if state.ndim == 1:
-            rule = "hold whole numbers, or have shape (steps, 1) if it is continuous"
-            validate.require("state", state, state == np.floor(state), rule)
-            state = validate.indices("state", state, 2**31 - 1)
-            next_state = validate.indices("next_state", next_state, 2**31 - 1)
         reward = validate.array("reward", reward, (n,))
         last = np.full(n, validate.indices("last", last, 2, (n,), ()), bool)
         discount = validate.array("discount", discount, (n,), ())
@@ -109,6 +105,15 @@ class Transitions:
         terminal = discount == 0 if discount.any() else last.copy()
         last |= terminal
         self.cut, last[-1] = not last[-1], True
+        next_state = validate.numbers("next_state", next_state)
+        if next_state.shape == state.shape:
+            next_state = np.where(np.isnan(next_state.T) & terminal, state.T, next_state.T).T
+        next_state = validate.array("next_state", next_state, state.shape)
+        if state.ndim == 1:
+            rule = "hold whole numbers, or have shape (steps, 1) if it is continuous"
+            validate.require("state", state, state == np.floor(state), rule)
+            state = validate.indices("state", state, 2**31 - 1)
+            next_state = validate.indices("next_state", next_state, 2**31 - 1)
         action = NO_ACTIONS if action is None else validate.indices("action", action, 2**20, (n,))
         ratio = NO_RATIOS if ratio is None else validate.array("ratio", ratio, (n,))
         validate.require("ratio", ratio, ratio >= 0, "not be negative")
@@ -118,8 +123,24 @@ class Transitions:
     def trusted(cls, steps: Steps, **known: Any) -> "Transitions":
         """Wrap arrays that the library made itself, with any properties it already knows."""
         data = cls.__new__(cls)
-        vars(data).update(known, steps=steps)
+        data.__setstate__(known | {"steps": steps})
         return data
+
+    @classmethod
+    def join(cls, logs: Iterable["Transitions"]) -> "Transitions":
+        """Several logs as one. No episode runs on from one into the next."""
+        logs = [validate.instance("each of logs", each, cls, "Transitions") for each in logs]
+        validate.count("the steps in logs", sum(map(len, logs)), 1, MAX_STEPS)
+        sizes = {each.problem_states for each in logs}
+        if len({each.n_dims for each in logs}) > 1 or len(sizes - {None}) > 1:
+            raise ValueError("logs must all have the same states.")
+        steps = Steps(*map(np.concatenate, zip(*(each.steps for each in logs), strict=True)))
+        for name in ("action", "ratio"):
+            if len(getattr(steps, name)) not in (0, len(steps.reward)):
+                raise ValueError(f"{name} must be in all of the logs, or in none.")
+        size = sizes.pop() if len(sizes) == 1 else None
+        n_actions = max(each.n_actions for each in logs)
+        return cls.trusted(steps, n_actions=n_actions, problem_states=size, cut=logs[-1].cut)
 
     @functools.cached_property
     def ends(self) -> np.ndarray:
@@ -184,8 +205,7 @@ class Transitions:
         stop = validate.count("stop", stop, 1, len(self.ends))
         start = validate.count("start", start, 0, stop - 1)
         data = self[self.ends[start - 1] if start else 0 : self.ends[stop - 1]]
-        data.unit = "episodes"
-        return data
+        return self.trusted(**vars(data), unit="episodes")
 
     def blocks(self, size: int, whole_episodes: bool) -> Iterator["Transitions"]:
         """The data in order, about `size` steps at a time."""
@@ -203,18 +223,32 @@ class Transitions:
     def __len__(self) -> int:
         return len(self.steps.reward)
 
-    def __getitem__(self, steps: slice) -> "Transitions":
-        """A run of steps, such as data[:1000]. An episode that it cuts ends as at a time limit."""
-        if not isinstance(steps, slice) or steps.step not in (None, 1):
-            raise ValueError("data can be cut only into a run of steps, such as data[:1000].")
-        if not len(last := self.steps.last[steps].copy()):
+    def __getitem__(self, steps: Any) -> "Transitions":
+        """A run of steps, such as data[:1000], or those of a mask, such as data[data.action == 0].
+
+        An episode that is cut ends there, as at a time limit.
+        """
+        if isinstance(steps, slice) and steps.step in (None, 1):
+            rows: Any = range(len(self))[steps]
+            last = self.steps.last[steps].copy()
+        elif (steps := np.asarray(steps)).dtype == bool and steps.shape == (len(self),):
+            rows, last = np.flatnonzero(steps), (self.steps.last | ~np.roll(steps, -1))[steps]
+        else:
+            raise ValueError(
+                "data can be cut only into a run of steps, such as data[:1000], "
+                f"or by a mask of {len(self):,} booleans."
+            )
+        if not len(last):
             raise ValueError(f"data has {len(self):,} steps, and that slice holds none of them.")
-        cut, last[-1] = (
-            not last[-1] or (self.cut and steps.indices(len(self))[1] == len(self)),
-            True,
-        )
-        part = Steps(*(column[steps] for column in self.steps))._replace(last=last)
-        return self.trusted(part, n_actions=self.n_actions, cut=cut)
+        last[-1] = True
+        part = Steps(*(c[steps] if len(c) else c for c in self.steps))._replace(last=last)
+        cut = self.cut if rows[-1] == len(self) - 1 else not self.steps.last[rows[-1]]
+        known = {"n_actions": self.n_actions, "problem_states": self.problem_states}
+        return self.trusted(part, cut=cut, **known)
+
+    def to_pandas(self) -> Any:
+        """A DataFrame with a row for each step, which `vfa.from_log` reads back."""
+        return to_pandas(self)
 
     def __repr__(self) -> str:
         off_policy = ", off-policy" if self.off_policy else ""

@@ -83,4 +83,4 @@ def acrobot(*, gamma: float = 0.99, time_limit: int | None = 500) -> Problem:
     """
     high = (1.0, 1.0, 1.0, 1.0, MAX_SPEED_1, MAX_SPEED_2)
     low = tuple(-bound for bound in high)
-    return Problem("Acrobot", Acrobot(), gamma, 3, low=low, high=high, time_limit=time_limit)
+    return Problem("Acrobot", Acrobot(), gamma, 3, None, low, high, time_limit, _fits=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, InitVar, dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -27,7 +27,7 @@ class Dynamics(Protocol):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Problem(States):
+class Problem(States, validate.Fixed):
     """Something to learn about.
 
     Its states are 0 … n_states − 1, or else points whose usual range is `low` to `high`.
@@ -43,8 +43,16 @@ class Problem(States):
     high: tuple[float, ...] = ()
     time_limit: int | None = None
     known_model: Model | Callable[[], MDP] | None = None  # a function builds it on demand
+    _: KW_ONLY
+    _fits: InitVar[bool] = False  # compiled code trusts that the dynamics have these sizes
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, _fits: bool) -> None:
+        if not _fits:
+            raise ValueError(
+                "A Problem cannot be made or changed directly. Use vfa.problem, or a problem's "
+                "with_gamma and with_time_limit."
+            )
+        object.__setattr__(self, "dynamics", validate.read_only(self.dynamics))
         object.__setattr__(self, "gamma", validate.fraction("gamma", self.gamma))
         if self.time_limit is not None:
             object.__setattr__(self, "time_limit", validate.count("time_limit", self.time_limit))
@@ -75,11 +83,11 @@ class Problem(States):
 
     def with_gamma(self, gamma: float) -> "Problem":
         """The same problem with another discount."""
-        return replace(self, gamma=gamma)
+        return replace(self, gamma=gamma, _fits=True)
 
     def with_time_limit(self, time_limit: int | None) -> "Problem":
         """The same problem with episodes cut after this many steps, or never."""
-        return replace(self, time_limit=time_limit)
+        return replace(self, time_limit=time_limit, _fits=True)
 
     def __repr__(self) -> str:
         states = describe(self.n_states, len(self.low))

@@ -74,7 +74,9 @@ class Pendulum(NamedTuple):
 def inverted_pendulum(*, gamma: float = 0.95, time_limit: int | None = 3000) -> Problem:
     """Keep a pole above the horizontal, at ten steps a second. Only falling pays: −1."""
     low, high = (-math.pi / 2, -6.0), (math.pi / 2, 6.0)
-    return Problem("Inverted pendulum", Pendulum(), gamma, 3, None, low, high, time_limit)
+    return Problem(
+        "Inverted pendulum", Pendulum(), gamma, 3, None, low, high, time_limit, _fits=True
+    )
 
 
 def pendulum_features() -> Features:

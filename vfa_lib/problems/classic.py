@@ -60,7 +60,7 @@ def mountain_car(*, gamma: float = 1.0, time_limit: int | None = None) -> Proble
     Gymnasium's MountainCar-v0 is this with `time_limit=200`.
     """
     low, high = (WALL, -TOP_SPEED), (GOAL, TOP_SPEED)
-    return Problem("Mountain car", MountainCar(), gamma, 3, None, low, high, time_limit)
+    return Problem("Mountain car", MountainCar(), gamma, 3, None, low, high, time_limit, _fits=True)
 
 
 def cart_pole(*, gamma: float = 0.99, time_limit: int | None = 500) -> Problem:
@@ -70,4 +70,4 @@ def cart_pole(*, gamma: float = 0.99, time_limit: int | None = 500) -> Problem:
     """
     high = (TRACK_END, 3.0, FALLEN, 3.5)
     low = tuple(-bound for bound in high)
-    return Problem("Cart-pole", CartPole(), gamma, 2, None, low, high, time_limit)
+    return Problem("Cart-pole", CartPole(), gamma, 2, None, low, high, time_limit, _fits=True)

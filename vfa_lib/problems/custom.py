@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import validate
-from ..engine.machine.jit import PlainPython, compiled, is_compiled
+from ..engine.machine.jit import PlainPython, as_users, compiled, is_compiled, jit, require_compiles
 from .base import TRUNCATED, Problem
 
 
@@ -125,11 +125,12 @@ def problem(
         n_states, low, high = validate.count("n_states", n_states, 1, 2**31 - 1), (), ()
     if is_compiled(dynamics):
         _try_once(dynamics, n_states, len(low))
-        dynamics = Guarded(dynamics, Whole(n_states) if n_states else Points())
+        dynamics = Guarded(as_users(dynamics), Whole(n_states) if n_states else Points())
+        require_compiles(dynamics.inner, _first_step, dynamics, np.random.default_rng(0))
     else:
         dynamics = PythonDynamics(dynamics, n_states, len(low))
     n_actions = validate.count("n_actions", n_actions, 1, 2**20)
-    return Problem(name, dynamics, gamma, n_actions, n_states, low, high, time_limit)
+    return Problem(name, dynamics, gamma, n_actions, n_states, low, high, time_limit, _fits=True)
 
 
 def box(*, low: Any, high: Any) -> Problem:
@@ -139,6 +140,11 @@ def box(*, low: Any, high: Any) -> Problem:
         raise ValueError("problem is only a box of states, so it cannot be run.")
 
     return problem(reset=unknown, step=unknown, gamma=1, low=low, high=high, name="Box")
+
+
+@jit
+def _first_step(dynamics: Guarded, rng: np.random.Generator) -> None:
+    dynamics.step(dynamics.reset(rng), np.int64(0), rng)
 
 
 def _try_once(dynamics: Any, n_states: int | None, n_dims: int) -> None:
@@ -157,5 +163,5 @@ def _range(low: Any, high: Any) -> tuple[tuple[float, ...], tuple[float, ...]]:
     validate.count("the length of low", len(low), 1, 1000)
     if low.shape != high.shape:
         raise ValueError(f"low and high must be equally long, got {len(low)} and {len(high)}.")
-    validate.require("low", low, low < high, "be below high")
+    validate.require("low", low, low <= high, "not be above high")
     return tuple(map(float, low)), tuple(map(float, high))

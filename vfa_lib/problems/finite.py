@@ -91,4 +91,5 @@ def from_model(model: Model, *, gamma: float, name: str, time_limit: int | None 
         model.n_states,
         time_limit=time_limit,
         known_model=model,
+        _fits=True,
     )

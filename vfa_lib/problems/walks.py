@@ -48,9 +48,8 @@ def random_walk(
     jump = max(1, n // 10) if max_jump is None else validate.count("max_jump", max_jump, 1, 10**7)
     start = (n - 1) // 2 if start is None else validate.count("start", start, 0, n - 1)
     walk = Walk(n, jump, start)
-    return Problem(
-        "Random walk", walk, gamma, n_states=n, known_model=functools.partial(_walk_model, walk)
-    )
+    model = functools.partial(_walk_model, walk)
+    return Problem("Random walk", walk, gamma, n_states=n, known_model=model, _fits=True)
 
 
 class WalkMDP(MDP):

@@ -6,10 +6,12 @@ in buffers.
 
 import contextlib
 import functools
-import inspect
+import linecache
 import operator
+import re
 import threading
 import uuid
+from collections import namedtuple
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from typing import Any, TypeVar
@@ -27,6 +29,7 @@ from numba.extending import (
 )
 
 from . import cache, notice
+from .outside import USERS, NotCompilable, copied, fingerprint, is_ours, methods, reason
 
 F = TypeVar("F", bound=Callable[..., Any])
 C = TypeVar("C", bound=type)
@@ -37,12 +40,12 @@ OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 INLINE: Any = OPTIONS | {"forceinline": True}
 # A user's code may make arrays. An index out of range is an IndexError.
 GUARDED = INLINE | {"_nrt": True, "boundscheck": True}
-USERS = "users_"  # in the name of any type that is a user's, and so must stay out of the cache
 
 # A user's Python function may keep something hidden, so no two threads are in one at a time.
 USERS_CODE = threading.RLock()
 _interpreting = ContextVar("interpreting", default=False)
 _compiling = threading.RLock()
+_users_types: dict[type, Callable[[Any], Any]] = {}  # what finds each class its Numba type
 
 
 class PlainPython:
@@ -120,34 +123,74 @@ def compiled(cls: C) -> C:
     """Make the methods of a NamedTuple class callable from compiled code."""
     if not (issubclass(cls, tuple) and hasattr(cls, "_fields")):
         raise ValueError(f"cls must be a typing.NamedTuple class, got {cls.__name__}.")
-    ours = is_ours(cls)
-    if not ours:  # Numba tells NamedTuples apart by name, and a cell that is rerun reuses the name
-        cls.__name__ = f"{USERS}{cls.__name__}_{uuid.uuid4().hex[:8]}"
-    # A type for this class alone, named so that the cache can find it again.
-    place = {"__module__": cls.__module__, "__qualname__": f"{cls.__qualname__}.numba_type"}
-    numba_type = cls.numba_type = type(cls.__name__, (_Instance,), place)  # type: ignore[attr-defined]
-    register_model(numba_type)(models.TupleModel)
+    if is_ours(cls):
+        numba_type = cls.numba_type = _numba_type(cls, methods(cls), INLINE)  # type: ignore[attr-defined]
+        typeof_impl.register(cls)(numba_type.of)
+        return cls
+    versions: dict[Any, Any] = {}
 
-    @typeof_impl.register(cls)
-    def type_of(instance: Any, context: Any) -> Any:
-        return numba_type(tuple(typeof_impl(field, context) for field in instance), cls)
+    def current(_: Any) -> Any:
+        """Machine code holds the globals that it read, so each set of them has its own type."""
+        try:
+            key = fingerprint(tuple(methods(cls).values()))
+        except NotCompilable as error:
+            raise NotCompilable(f"{cls.__name__} cannot be compiled: {error}.") from None
+        if key not in versions:
+            # Numba tells NamedTuples apart by name, and a cell that is rerun reuses the name.
+            name = f"{USERS}{cls.__name__}_{uuid.uuid4().hex[:8]}"
+            copies = {name: copied(each, guarded) for name, each in methods(cls).items()}
+            versions.setdefault(key, _numba_type(namedtuple(name, cls._fields), copies, GUARDED))  # type: ignore[attr-defined]
+        return versions[key]
 
-    for name, method in vars(cls).items():
-        if inspect.isfunction(method) and not name.startswith("_"):
-            options: Any = {"strict": False, "jit_options": INLINE if ours else GUARDED}
-            choose = functools.wraps(method)(lambda *_, _method=method: _method)
-            overload_method(numba_type, name, **options)(choose)
+    cls.numba_type, _users_types[cls] = None, current  # type: ignore[attr-defined]
+    typeof_impl.register(cls)(lambda instance, context: current(instance).of(instance, context))
     return cls
+
+
+def _numba_type(cls: Any, functions: dict[str, Any], options: Any) -> Any:
+    """A type for this class alone, named so that the cache can find it again."""
+    place = {"__module__": cls.__module__, "__qualname__": f"{cls.__qualname__}.numba_type"}
+    numba_type: Any = type(cls.__name__, (_Instance,), place)
+    numba_type.of = staticmethod(
+        lambda instance, context: numba_type(tuple(typeof_impl(f, context) for f in instance), cls)
+    )
+    register_model(numba_type)(models.TupleModel)
+    for name, method in functions.items():
+        choose = functools.wraps(method)(lambda *_, _method=method: _method)
+        overload_method(numba_type, name, strict=False, jit_options=options)(choose)
+    return numba_type
+
+
+def as_users(thing: Any) -> Any:
+    """The same compiled object, with indices checked even in the parts that are the library's."""
+    if not is_compiled(thing):
+        return thing
+    cls = _checked_twin(type(thing)) if is_ours(type(thing)) else type(thing)  # type: ignore[arg-type]
+    return cls(*map(as_users, thing))
+
+
+@functools.cache
+def _checked_twin(cls: type) -> type:
+    return compiled(type(cls.__name__, (cls,), methods(cls) | {"__module__": "__main__"}))
+
+
+def require_compiles(users: Any, loop: Any, *args: Any) -> None:
+    """Compile a small `loop` that calls a user's object, and say in a line why Numba refuses."""
+    try:
+        loop.ready(*args)
+    except NotCompilable:
+        raise
+    except Exception as error:
+        why = re.sub(rf"{USERS}(\w+)_\w{{8}}", r"\1", reason(error) or type(error).__name__)
+        places = re.findall(r'File "(.+)", line (\d+)', str(error))
+        lines = (linecache.getline(f, int(n)) for f, n in places if str(cache.PACKAGE) not in f)
+        where = next((f", in `{line.strip()}`" for line in lines if line), "")
+        raise NotCompilable(f"{type(users).__name__} cannot be compiled: {why}{where}.") from None
 
 
 def is_compiled(thing: object) -> bool:
     """Whether `thing` is an instance of a class marked `@compiled`."""
     return hasattr(type(thing), "numba_type")
-
-
-def is_ours(thing: Any) -> bool:
-    """Whether a class or a function is the library's."""
-    return str(thing.__module__).startswith(f"{cache.PACKAGE.name}.")
 
 
 def is_compiling() -> bool:
@@ -176,7 +219,7 @@ def _kinds(parts: tuple[Any, ...]) -> tuple[Any, ...]:
         [
             (part.dtype, part.ndim, part.flags.num & 0x503)  # the order, alignment and writability
             if type(part) is np.ndarray
-            else (type(part), _kinds(part))
+            else (_users_types.get(type(part), type)(part), _kinds(part))
             if isinstance(part, tuple)
             else type(part)
             for part in parts

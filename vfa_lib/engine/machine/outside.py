@@ -1,0 +1,155 @@
+"""What a user's function takes from outside itself, which compiled code would freeze."""
+
+import dis
+import functools
+import inspect
+import types
+from collections import namedtuple
+from collections.abc import Callable
+from numbers import Number
+from typing import Any
+
+import numba
+import numpy as np
+from numba.extending import overload
+
+from . import cache
+
+USERS = "users_"  # in the name of any type that is a user's, and so must stay out of the cache
+_ASIDES = ("Rejected as", "Failed in nopython", "Internal error at")
+_Empty = namedtuple("_Empty", [])
+KNOWN_TO_NUMBA = ("builtins", "math", "numba", "numpy", "operator", "random", "scipy")
+
+
+class NotCompilable(ValueError):
+    """A function uses something that compiled code could not follow."""
+
+
+def is_ours(thing: Any) -> bool:
+    """Whether a class or a function is the library's."""
+    return str(thing.__module__).startswith(f"{cache.PACKAGE.name}.")
+
+
+def methods(cls: type) -> dict[str, Any]:
+    """The functions that were written in a NamedTuple's class."""
+    found = {name: each for name, each in vars(cls).items() if inspect.isfunction(each)}
+    return {name: each for name, each in found.items() if not hasattr(_Empty, name)}
+
+
+def fingerprint(value: Any, callers: tuple[Any, ...] = ()) -> Any:
+    """All that compiled code would freeze of `value`. While this is the same, so is that code.
+
+    It reads the same in every process, unless USERS is in it.
+    """
+    value = getattr(value, "py_func", value)
+    if _is_plain_function(value):
+        if value in callers:
+            raise NotCompilable(f"{value.__name__} calls itself")
+        used = []
+        for name, each in _outside(value).items():
+            if inspect.ismodule(each):  # as in settings.LAM
+                found = (vars(each).get(attribute) for attribute in _names(value.__code__))
+                each = (each.__name__, *(x for x in found if isinstance(x, Number | np.ndarray)))
+                each += (USERS,) * (each[0].split(".")[0] not in KNOWN_TO_NUMBA)
+            try:
+                used.append((name, fingerprint(each, (*callers, value))))
+            except TypeError:
+                raise NotCompilable(f"{name} is a {type(each).__name__}") from None
+        return _meaning(value.__code__), tuple(used), fingerprint(value.__defaults__)
+    if isinstance(value, tuple):
+        named = () if type(value) is tuple else (USERS, type(value))
+        own = () if is_ours(type(value)) else methods(type(value)).values()
+        return *named, *(fingerprint(each, callers) for each in (*value, *own))
+    if value is None or isinstance(value, Number | str):
+        return repr(value)
+    if isinstance(value, np.ndarray):
+        return USERS, value.dtype, value.shape, hash(value.tobytes())
+    if isinstance(value, type) and is_ours(value):
+        return value.__module__, value.__qualname__
+    return USERS, hash(value), value
+
+
+@functools.lru_cache(maxsize=256)
+def _meaning(code: types.CodeType) -> str:
+    """What a function does, whatever its name and place."""
+    parts = [_meaning(c) if isinstance(c, types.CodeType) else c for c in code.co_consts]
+    names = code.co_names, code.co_varnames, code.co_freevars
+    return ascii((code.co_code, parts, names, code.co_argcount, code.co_kwonlyargcount))
+
+
+def copied(value: Any, register: Callable[[Any], Any]) -> Any:
+    """A copy of a function with copies of all that it uses now. Each function is `register`ed.
+
+    Even one that has its own @njit is copied, so that its indices can be checked.
+    """
+    value = getattr(value, "py_func", value)
+    if not _is_plain_function(value):
+        return value.copy() if isinstance(value, np.ndarray) else value
+    outside = {name: copied(each, register) for name, each in _outside(value).items()}
+    return register(_with(value, outside))
+
+
+def without_njit(value: Any) -> Any:
+    """A function as plain Python all through, where a bad index is an error and not a crash."""
+    value = getattr(value, "py_func", value)
+    if not _is_plain_function(value):
+        return value
+    outside = _outside(value)
+    jitted = {name: each.py_func for name, each in outside.items() if hasattr(each, "py_func")}
+    return _with(value, outside | jitted) if jitted else value
+
+
+def _with(function: Any, outside: dict[str, Any]) -> Any:
+    """A copy of `function` that finds these outside itself."""
+    code, names = function.__code__, outside | {"__name__": "__main__"}
+    cells = tuple(types.CellType(outside[name]) for name in code.co_freevars)
+    return types.FunctionType(code, names, None, function.__defaults__, cells)
+
+
+def reason(error: BaseException) -> str:
+    """The gist of why Numba refused."""
+    lines = [line.strip() for line in str(error).replace("\x1b[1m", "").splitlines()]
+    skipped = (
+        "Failed in",
+        "No implementation",
+        ">>>",
+        "There are",
+        "- Of which",
+        "Overload",
+        "With",
+    )
+    telling = (line for line in lines if line and not line.startswith(skipped))
+    told = next((line for line in telling if not any(each in line for each in _ASIDES)), "")
+    unhelpful = not isinstance(error, NotCompilable | numba.NumbaError) or len(told) > 150
+    return "" if unhelpful else told.replace("\x1b[0m", "").rstrip(".:")
+
+
+def _is_plain_function(value: Any) -> bool:
+    return inspect.isfunction(value) and str(value.__module__).split(".")[0] not in KNOWN_TO_NUMBA
+
+
+def _outside(function: Any) -> dict[str, Any]:
+    code, scope = function.__code__, function.__globals__
+    cells = (cell.cell_contents for cell in function.__closure__ or ())
+    found = {name: scope[name] for name in _names(code, "LOAD_GLOBAL") if name in scope}
+    return found | dict(zip(code.co_freevars, cells, strict=True))
+
+
+@functools.lru_cache(maxsize=256)
+def _names(code: types.CodeType, *kinds: str) -> list[str]:
+    """The globals or attributes that `code` reads, with those of the functions inside it."""
+    kinds = kinds or ("LOAD_ATTR", "LOAD_METHOD")
+    names = [each.argval for each in dis.get_instructions(code) if each.opname in kinds]
+    inner = (each for each in code.co_consts if isinstance(each, types.CodeType))
+    return names + [name for each in inner for name in _names(each, *kinds)]
+
+
+@overload(reversed, strict=False, jit_options={"forceinline": True})
+def _reversed(items: Any) -> Any:
+    """Numba has no `reversed`, and nearly everyone writes returns with it."""
+    if isinstance(items, numba.types.RangeType):
+        return lambda items: range(
+            items.start + (len(items) - 1) * items.step, items.start - items.step, -items.step
+        )
+    listed = isinstance(items, numba.types.List | numba.types.Array)
+    return (lambda items: items[::-1]) if listed else None
