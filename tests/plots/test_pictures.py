@@ -2,6 +2,7 @@ import base64
 import io
 from dataclasses import replace
 
+import matplotlib.style
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -63,7 +64,7 @@ def test_a_panel_draws_on_given_axes():
     extra = Line(X, X, label="MC"), plots.Area(X, X, right=True), plots.Heat(X, X, Z, label="v")
     assert Panel("Message", MARKS, extra, xlabel="state", ylim=(0, 9)).draw(ax) is ax
     ax.figure.savefig(io.BytesIO())
-    assert (ax.get_title("left"), ax.get_xlabel(), ax.get_ylim()) == ("Message", "state", (0, 9))
+    assert (ax.get_title(), ax.get_xlabel(), ax.get_ylim()) == ("Message", "state", (0, 9))
     assert [text.get_text() for text in ax.get_legend().texts] == ["MC"]
 
 
@@ -99,10 +100,9 @@ def test_a_band_is_the_t_interval_of_the_mean():
 
 
 @pytest.mark.parametrize("ylog", [False, True])
-@pytest.mark.parametrize("lost", [np.nan, np.inf])
-def test_diverged_seeds_leave_the_top_and_are_counted(ylog, lost):
+def test_diverged_seeds_leave_the_top_and_are_counted(ylog):
     y = np.ones((10, 5))
-    y[:3, 3:] = lost
+    y[:3, 3:] = np.inf
     panel = Panel("", Band(X, y, label="TD(0)"), ylim=(0.1, 10), ylog=ylog, legend=False)
     assert "TD(0): diverged in 3 of 10 seeds" in panel.describe()
     drawn, _ = where(pixels(panel), style.RED)
@@ -119,7 +119,11 @@ def test_diverged_seeds_leave_the_top_and_are_counted(ylog, lost):
         (Line(2 * X, X), "", {}),
         (Line(X, [0, 2, 6, 9, 9]), "goes above the chart", {"^": [[1.5, 4]]}),
         (Line(X, [-2, 2, 2, 2, 2]), "goes below the chart", {"v": [[0.5, 0]]}),
-        (Line(X, [1, 1, 1, np.nan, np.nan]), "diverged", {"^": [[2, 4]]}),
+        (Line(X, [1, 1, 1, np.nan, np.nan]), "diverged", {"X": [[2, 1]]}),
+        (Line(X, [np.nan] * 5), "diverged", {"X": [[0, 2]]}),
+        (Line(X, [1, 1, 1, np.inf, np.nan]), "diverged", {"^": [[2, 4]]}),
+        (Line(X, [1, 1, 1, -np.inf, np.nan]), "diverged", {"v": [[2, 0]]}),
+        (Band(X, [X, [1, 1, 1, np.nan, 1]]), "diverged in 1 of 2 seeds", {"X": [[2, 1]]}),
         (Line([2, 6, 6, 2], [2, 2, 9, 9]), "goes off the chart", {">": [[4, 2]]}),
         (Line(X, 9 * X, scenery=True), "", {}),
         (Level(-0.01), "below the chart", {"v": [[4, 0]]}),
@@ -137,8 +141,44 @@ def test_diverged_seeds_leave_the_top_and_are_counted(ylog, lost):
 def test_what_leaves_the_axes_is_flagged_and_counted(mark, says, flags):
     ax = boxed(replace(mark, label="m")).draw(Figure().subplots())
     assert ax.get_legend().texts[0].get_text() == f"m: {says}".removesuffix(": ")
-    drawn = {a.get_marker(): 4 * a.get_xydata() for a in ax.lines if not a.get_clip_on()}
+    marks = [a for a in ax.lines if not a.get_clip_on()]
+    drawn = {
+        a.get_marker(): (a.get_transform() - ax.transData).transform(a.get_xydata()) for a in marks
+    }
     assert {marker: at.round(2).tolist() for marker, at in drawn.items()} == flags
+
+
+def test_the_suffix_chooses_the_kind_of_file(tmp_path):
+    picture = plots.grid([boxed(MARKS), boxed(Line(X, X, label="MC", right=True))], boxed())
+    for name, start in [("a.png", b"\x89PNG"), ("a.PDF", b"%PDF"), ("a.svg", b"<?xml")]:
+        picture.save(tmp_path / name)
+        written = (tmp_path / name).read_bytes()
+        assert written.startswith(start) and b"<image" not in written
+        assert b"/Subtype /Image" not in written
+    assert written.count(b"A title") == 3 and b"MC" in written
+    for refused, name in [
+        (picture, "a.doc"),
+        (picture, "a"),
+        (plots.animation([picture]), "b.pdf"),
+    ]:
+        with pytest.raises(ValueError, match=r"must end in \.png"):
+            refused.save(tmp_path / name)
+        assert not (tmp_path / name).exists()
+
+
+def test_a_panel_fits_in_on_the_users_axes():
+    panel = Panel("Title", Line(X, X, label="true values"), Note("note"), xlabel="state")
+    with matplotlib.style.context(["dark_background", {"font.size": 20}]):
+        ax = Figure().subplots()
+        ax.plot([0, 9], [0, -7], label="before")
+        panel.draw(ax)
+        assert [text.get_text() for text in ax.get_legend().texts] == ["before", "true values"]
+        ax.plot([0, 1], [0, 1], label="after")
+        texts = ax.xaxis.label, ax.get_xticklabels()[0], ax.get_legend().texts[0], ax.title
+        assert [text.get_size() for text in (*texts, ax.texts[0])] == [20, 20, 20, 24, 17]
+        assert [text.get_text() for text in ax.legend().texts] == ["before", "true values", "after"]
+    assert {to_rgb(a.get_color()) for a in (ax.lines[1], ax.texts[0], ax.title)} == {(1, 1, 1)}
+    assert ax.get_xlim()[1] >= 9 and ax.get_ylim()[0] <= -7 and ax.spines["top"].get_visible()
 
 
 def test_a_gap_is_not_a_divergence():

@@ -1,4 +1,4 @@
-"""Where curves leave their axes: a triangle on the edge, and words for the legend."""
+"""Where curves leave their axes or stop: a triangle or a cross, and words for the legend."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -32,20 +32,31 @@ def lost_tail(y: np.ndarray) -> np.ndarray:
     return np.isinf(y) | np.logical_and.accumulate(~np.isfinite(y[:, ::-1]), axis=1)[:, ::-1]
 
 
-def escaped(y: np.ndarray, limits: tuple[float, float], log: bool) -> np.ndarray:
-    """Send each row of `y` that diverged off to infinity, and end it there."""
+def escaped(y: np.ndarray) -> np.ndarray:
+    """End each row of `y` where it diverged. Only an infinity says which way it went."""
     lost = np.logical_or.accumulate(lost_tail(y), axis=1)
-    if not lost.any():
-        return y
-    first = lost & ~np.pad(lost, ((0, 0), (1, 0)))[:, :-1]
-    before = np.pad(y, ((0, 0), (1, 0)), mode="edge")[:, :-1]
-    beyond = np.where((before < limits[0]) & (not log), -np.inf, np.inf)
-    return np.where(first, beyond, np.where(lost, np.nan, y))
+    return np.where(np.pad(lost, ((0, 0), (1, 0)))[:, :-1], np.nan, y)
+
+
+def cross_ends(ax: Axes, x: np.ndarray, y: np.ndarray, color: str) -> None:
+    """Put a cross where each row of `y` stops for a NaN. Either edge might look like winning."""
+    y = escaped(y)
+    rows = np.flatnonzero(np.isnan(y[:, -1:]).any(axis=1) & ~np.isinf(y).any(axis=1))
+    if not len(rows):
+        return
+    last = (np.isfinite(y[rows]) * np.arange(y.shape[1])).argmax(axis=1)
+    middle = (ax.transAxes - ax.transData).transform((0.5, 0.5))[1]  # for a row with no number
+    at = np.broadcast_to(x, y.shape)[rows, last], np.nan_to_num(y[rows, last], nan=middle)
+    seen = (at[0] == at[0].clip(*sorted(ax.get_xlim()))) & (
+        at[1] == at[1].clip(*sorted(ax.get_ylim()))
+    )
+    look: Any = {"marker": "X", "markersize": 9, "markeredgecolor": "white", "linestyle": "none"}
+    ax.add_artist(Line2D(at[0][seen], at[1][seen], color=color, clip_on=False, zorder=3, **look))
 
 
 def exits(x: np.ndarray, y: np.ndarray, across: Scale, up: Scale) -> list[Exit]:
     """Find where the rows of `y`, of shape (curves, points), leave the axes."""
-    u, v = np.broadcast_arrays(_fraction(x, across), _fraction(escaped(y, up.limits, up.log), up))
+    u, v = np.broadcast_arrays(_fraction(x, across), _fraction(escaped(y), up))
     u = np.where(np.isnan(u), np.roll(u, 1, axis=1), u)  # a path that diverged lost its x too
     known, beside = ~np.isnan(u + v), np.abs(u - 0.5) > 0.5 + HAIR
     if x.ndim == 1 and (np.diff(x) > 0).all() and not beside.all():

@@ -37,9 +37,8 @@ class Scale(NamedTuple):
         """Set up a Matplotlib axis."""
         axis.axes.set(**{f"{axis.axis_name}scale": "log" if self.log else "linear"})
         axis.axes.set(**{f"{axis.axis_name}lim": self.limits})
-        axis.set_label_text(self.label, size=LABEL_SIZE, color=INK)
+        axis.set_label_text(self.label or axis.get_label_text())
         axis.set_minor_locator(NullLocator())
-        axis.set_tick_params(length=3, color=LIGHT_GREY, labelsize=SMALL_SIZE, labelcolor=GREY)
         low, high = sorted(self.limits)
         if self.ticks is not None:
             shown = [tick for tick in self.ticks if low <= tick[0] <= high]
@@ -69,11 +68,6 @@ class Frame(NamedTuple):
         """Set up `ax`, and return the axes on which right-hand marks are drawn."""
         self.x.apply(ax.xaxis, x_ticks)
         self.y.apply(ax.yaxis, 5)
-        if self.grid:
-            ax.grid(color=GRID, linewidth=0.8)
-        ax.set_axisbelow(True)
-        ax.spines[["top", "right"]].set_visible(False)
-        ax.spines[:].set_color(LIGHT_GREY)
         if self.equal:
             ax.set_aspect("equal")
         if not self.axes:
@@ -82,12 +76,25 @@ class Frame(NamedTuple):
             return ax
         twin: Any = ax.twinx()
         self.right.apply(twin.yaxis, 4)
-        twin.spines[["top", "left", "bottom"]].set_visible(False)
-        twin.spines[:].set_color(LIGHT_GREY)
         # The right-hand axis gives context, so its marks go behind.
         twin.set_zorder(ax.get_zorder() - 1)
+        twin.grid(False)
+        twin.patch.set(visible=self.axes, facecolor=ax.get_facecolor())
         ax.patch.set_visible(False)
         return twin
+
+    def dress(self, ax: Axes, twin: Axes) -> None:
+        """Give axes the course's look. A user's own keep theirs."""
+        if self.grid:
+            ax.grid(color=GRID, linewidth=0.8)
+        ax.set_axisbelow(True)
+        twin.spines[["top", "left", "bottom"]].set_visible(twin is ax)
+        ax.spines[["top", "right"]].set_visible(False)
+        for each in (ax, twin):
+            each.spines[:].set_color(LIGHT_GREY)
+            each.tick_params(length=3, color=LIGHT_GREY, labelsize=SMALL_SIZE, labelcolor=GREY)
+        for axis in (ax.xaxis, ax.yaxis, twin.yaxis):
+            axis.label.set(size=LABEL_SIZE, color=INK)
 
 
 def fit(

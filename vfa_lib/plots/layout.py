@@ -58,6 +58,8 @@ def as_picture(thing: Any) -> Picture:
 class Animation(Picture):
     """Pictures that play in a loop, with buttons to pause and step. They need no kernel."""
 
+    suffixes = (".png",)  # the others cannot move
+
     def __init__(self, frames: Iterable[Any], fps: float) -> None:
         self.frames, self.fps = [as_picture(frame) for frame in frames], fps
         if not 1 <= len(self.frames) <= MOST_FRAMES:

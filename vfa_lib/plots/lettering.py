@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.backends.backend_agg import RendererAgg
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
@@ -105,6 +107,15 @@ def swatch(key: Key) -> Line2D:
     if key.shape == "patch":
         return Line2D([], [], linewidth=8, solid_capstyle="butt", **look)
     return Line2D([], [], linestyle="none", marker=key.shape, markersize=6, **look)
+
+
+def color_bars(ax: Any, keys: Sequence[Key]) -> list[Any]:
+    """Put the scale of each heat map beside Matplotlib axes."""
+    scales = (key for key in keys if key.shape == "scale")
+    return [
+        ax.figure.colorbar(ScalarMappable(Normalize(*k.ends), k.style.color), ax=ax, label=k.text)
+        for k in scales
+    ]
 
 
 @lru_cache(maxsize=256)

@@ -9,7 +9,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.lines import Line2D
 from scipy.special import stdtrit
 
-from .edges import escaped, lost_tail
+from .edges import cross_ends, escaped, lost_tail
 from .style import GREY, INK, SMALL_SIZE, Style
 
 NOTHING = np.empty(0)
@@ -104,10 +104,6 @@ def _fill(ax: Axes, x: np.ndarray, low: np.ndarray, high: np.ndarray, **look: An
     ax.add_collection(PolyCollection(outlines, linewidths=0, **look), autolim=False)
 
 
-def _escaped(ax: Axes, y: np.ndarray) -> np.ndarray:
-    return escaped(y, ax.get_ylim(), ax.get_yscale() == "log")
-
-
 def _with_remark(label: str, remark: str) -> str:
     return f"{label}: {remark}" if label and remark else label or remark
 
@@ -146,7 +142,7 @@ class Line(Mark):
         _stroke(
             ax,
             self.x,
-            _escaped(ax, self.y[None])[0],
+            escaped(self.y[None])[0],
             style,
             linewidth=self.width or (1.3 if self.exact else 1.8),
             drawstyle="steps-mid" if self.step else "default",
@@ -154,6 +150,7 @@ class Line(Mark):
             markersize=4,
             alpha=self.opacity,
         )
+        cross_ends(ax, self.x, self.y[None], style.color)
 
 
 def _before_the_blow_up(y: np.ndarray) -> np.ndarray:
@@ -166,7 +163,7 @@ def _before_the_blow_up(y: np.ndarray) -> np.ndarray:
 class Band(Mark):
     """The mean of `y`, of shape (seeds, points), with the 95% interval of that mean.
 
-    A seed is NaN or infinite from where it diverged. The mean leaves the axes there, and the
+    A seed is NaN or infinite from where it diverged. The mean ends there, and the
     seeds are then also drawn one by one, so that the survivors stay in view.
     """
 
@@ -213,7 +210,7 @@ class Band(Mark):
     def curves(self, *_: Any) -> Curves:
         if not self.diverged:
             return self.x, self.mean[None]
-        return self.x, np.where(np.isfinite(self.y), self.y, np.inf)
+        return self.x, escaped(np.where(np.isnan(self.y).cumsum(axis=1), np.nan, self.y))
 
     def key(self, style: Style) -> Key:
         remark = f"diverged in {self.diverged} of {len(self.y)} seeds" if self.diverged else ""
@@ -227,9 +224,10 @@ class Band(Mark):
             high[(self.y > ax.get_ylim()[1]).any(axis=0)] = np.nan
         _fill(ax, self.x, low, high, facecolors=style.color, alpha=self.shade * self.opacity)
         if self.diverged:
-            seeds = _escaped(ax, self.curves()[1])
+            seeds = self.curves()[1]
             _strokes(ax, self.x, seeds, colors=style.color, linewidths=0.6, alpha=0.4)
-            mean = _escaped(ax, np.where(np.isfinite(mean), mean, np.inf)[None])[0]
+            cross_ends(ax, self.x, seeds, style.color)
+            mean = escaped(np.where(np.isnan(mean).cumsum(), np.nan, mean)[None])[0]
         look = {"linewidth": self.width, "marker": self.marker, "markersize": 4}
         _stroke(ax, self.x, mean, style, alpha=self.opacity, **look)
 
@@ -272,12 +270,13 @@ class Lines(Mark):
         _strokes(
             ax,
             self.x,
-            _escaped(ax, self.y),
+            escaped(self.y),
             colors=style.color if self.colors is None else self.colors,
             linestyles=[style.dashes if self.exact else "-"],
             linewidths=self.width,
             alpha=self.opacity,
         )
+        cross_ends(ax, self.x, self.y, style.color)
 
 
 @dataclass(eq=False)
@@ -416,8 +415,8 @@ class Bars(Mark):
             ends = np.c_[top - self.error, top + self.error]
             _strokes(ax, np.c_[self.x, self.x], ends, colors=INK, linewidths=1.2)
         for x in self.x[~np.isfinite(self.y)]:
-            look: Any = {"ha": "center", "va": "top", "size": SMALL_SIZE, "color": INK}
-            ax.text(x, ax.get_ylim()[1], "▲\ndiverged", **look)
+            look: Any = {"ha": "center", "va": "center", "size": SMALL_SIZE, "color": INK}
+            ax.text(x, 0.5, "✕\ndiverged", transform=ax.get_xaxis_transform(), **look)
 
 
 def stacked(x: Any, parts: dict[str, Any], colors: Any = None, **options: Any) -> list[Bars]:

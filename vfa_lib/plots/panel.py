@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize, to_hex
+from matplotlib.colors import to_hex
 
 from .edges import Exit, exits, remark
 from .frame import Frame, Scale, fit, number
-from .lettering import swatch
-from .marks import Bars, Contours, Heat, Key, Level, Line, Mark, Note, Points, Surface
+from .guest import extend_legend, follow_style
+from .lettering import color_bars, swatch
+from .marks import Bars, Contours, Heat, Key, Level, Line, Mark, Note, Points, Shape, Surface
 from .raster import Picture
-from .style import DASHED, GREY, INK, OTHERS, SMALL_SIZE, SOLID, TITLE_SIZE, Style, style_of
+from .style import DASHED, GREY, INK, OTHERS, SOLID, Style, style_of
 
 Limits = tuple[float | None, float | None] | None
 
@@ -154,22 +154,29 @@ class Panel(Picture):
         )
 
     def draw(self, ax: Axes | None = None) -> Axes:
-        """Draw on Matplotlib axes, by default those of a new pyplot figure, and return them."""
+        """Draw on Matplotlib axes, by default those of a new pyplot figure, and return them.
+
+        They keep their style, and what is on them already stays in view and in the legend.
+        """
         if ax is None:
             import matplotlib.pyplot as plt  # slow to load, and it picks a backend
 
-            ax = plt.subplots(figsize=(6.4, 3.8), layout="constrained")[1]
-        frame = self.frame()
-        self.draw_marks(ax, frame.apply(ax), frame)
-        ax.set_title(self.title, loc="left", size=TITLE_SIZE, weight="bold", color=INK, wrap=True)
-        keys = self.keys_shown(frame)
+            ax = plt.subplots(layout="constrained")[1]
+        there = np.isfinite(corners := ax.dataLim.get_points()).all()
+        frame = self.add(Shape(*corners.T) if there else None).frame()
+        twin = frame.apply(ax)
+        before = {*ax.get_children(), *twin.get_children()}
+        self.draw_marks(ax, twin, frame)
+        ax.update_datalim(np.transpose([frame.x.limits, frame.y.limits]))
+        ax.set_title(self.title or ax.get_title(), wrap=True)
+        color_bars(ax, keys := self.keys_shown(frame))
         for key in keys:
-            if key.shape == "scale":
-                colors = ScalarMappable(Normalize(*key.ends), key.style.color)
-                ax.figure.colorbar(colors, ax=ax, label=key.text)
-        if listed := [key for key in keys if key.shape != "scale"]:
-            texts = [key.text for key in listed]
-            ax.legend(list(map(swatch, listed)), texts, fontsize=SMALL_SIZE, edgecolor="none")
+            if key.shape != "scale":  # an empty line, which any later ax.legend() finds too
+                ax.add_artist(swatch(key)).set_label(key.text)
+        for artist in {*ax.get_children(), *twin.get_children()} - before:
+            follow_style(artist, ax)
+        if any(key.shape != "scale" for key in keys):
+            extend_legend(ax)
         return ax
 
 

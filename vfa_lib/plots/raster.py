@@ -17,7 +17,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from . import page
+from . import page, vector
 from .frame import Frame
 from .lettering import DPI, LINE, SHARP, legend, lettering, text_width, to_image, wrap
 from .style import LABEL_SIZE, SMALL_SIZE, TITLE_SIZE
@@ -38,6 +38,8 @@ _DRAWING = threading.RLock()
 
 class Picture:
     """Rows of panels. As a cell's last expression it shows itself."""
+
+    suffixes: tuple[str, ...] = (".png", ".pdf", ".svg")
 
     @property
     def rows(self) -> list[list[Panel]]:
@@ -64,8 +66,15 @@ class Picture:
         return self.element(_encoded(image, "jpeg", quality=93, subsampling=0), "image/jpeg")
 
     def save(self, path: str | Path) -> None:
-        """Write the picture to a PNG file."""
-        Path(path).write_bytes(finish(self.encode(Painter())))
+        """Write the picture to a PNG, PDF or SVG file, as the suffix of `path` says."""
+        suffix = Path(path).suffix.lower()
+        if suffix not in self.suffixes:
+            raise ValueError(f"path must end in {' or '.join(self.suffixes)}, got {str(path)!r}.")
+        if suffix == ".png":
+            Path(path).write_bytes(finish(self.encode(Painter())))
+            return
+        with _DRAWING:
+            vector.figure(self.rows, _widths(self.rows), PLOT_HEIGHT).savefig(path)
 
     def bundle(self, data: bytes, kind: str = "image/png") -> Bundle:
         """Return the Jupyter output that shows `data`, this picture at any resolution."""
@@ -160,6 +169,7 @@ class _Canvas:
         self.frame, self.agg = frame, FigureCanvasAgg(figure)
         self.ax = figure.add_axes((0, 0, 1, 1))
         self.twin = frame.apply(self.ax, x_ticks=5 if width > 330 else 4)
+        frame.dress(self.ax, self.twin)
         left, right, bottom = self._margins(frame, width, height) if frame.axes else (12, 12, 6)
         box = left / width, bottom / height, 1 - (left + right) / width, 1 - (bottom + TOP) / height
         self.ax.set_position(box)

@@ -16,7 +16,7 @@ from numba.extending import overload
 from . import cache
 
 USERS = "users_"  # in the name of any type that is a user's, and so must stay out of the cache
-_ASIDES = ("Rejected as", "Failed in nopython", "Internal error at")
+_ASIDES = ("Rejected as", "Resolution failure", "Failed in nopython", "Internal error at")
 _Empty = namedtuple("_Empty", [])
 KNOWN_TO_NUMBA = ("builtins", "math", "numba", "numpy", "operator", "random", "scipy")
 
