@@ -67,6 +67,18 @@ def test_the_librarys_dynamics_are_checked_in_a_users_hands():
     chain = vfa.chain_walk(4)
     with pytest.raises(IndexError):
         vfa.sample(vfa.problem(chain.dynamics, n_states=4, n_actions=10**6, gamma=0.9), steps=99)
+    dynamics = chain.dynamics
+
+    @vfa.compiled
+    class Borrows(NamedTuple):
+        def reset(self, rng):
+            return 0
+
+        def step(self, s, a, rng):
+            return dynamics.step(s, a * 10**8, rng)
+
+    with pytest.raises(IndexError):
+        vfa.sample(vfa.problem(Borrows(), n_states=4, n_actions=2, gamma=0.9), steps=99)
     again = vfa.problem(chain.dynamics, n_states=4, n_actions=2, gamma=0.9)
     assert (vfa.sample(again, steps=50).state == vfa.sample(chain, steps=50).state).all()
 

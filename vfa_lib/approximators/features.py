@@ -81,6 +81,8 @@ class Features(Approximator):
         """The rows of a table as a matrix, which is sparse if the features are binary."""
         if not self.n_active:
             return table
+        if table.size and not 0 <= table.min() <= table.max() < self.d:  # SciPy does not look
+            raise ValueError(f"table must list features below {self.d}.")
         first = np.arange(len(table) + 1) * self.n_active
         columns = table.ravel().astype(np.int64)
         return sparse.csr_array((np.ones(table.size), columns, first), (len(table), self.d))

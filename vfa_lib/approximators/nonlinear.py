@@ -38,6 +38,8 @@ class NonLinear(Approximator):
         self.d, self._w0 = len(w0), w0
 
     def evaluate(self, weights: np.ndarray, table: np.ndarray) -> np.ndarray:
+        if (weights.shape[1:], table.shape[1:]) != ((self.d,), (self.inputs.d,)):
+            raise ValueError(f"Rows of {self.d} weights and {self.inputs.d} inputs are needed.")
         values = np.empty((len(weights), len(table)))
         _evaluate(self.form(), weights.copy(), table.copy(), values)
         return values

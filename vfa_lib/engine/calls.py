@@ -25,9 +25,9 @@ from numba.extending import (
 from . import as_arrays, as_vectors
 from .agent import chances
 from .lazy import Lazy
-from .machine.jit import INLINE, USERS, PlainPython, guarded
+from .machine.jit import INLINE, USERS, PlainPython, compilable
 from .machine.kinds import define, kind
-from .machine.outside import copied, fingerprint, without_njit
+from .machine.outside import fingerprint, without_njit
 from .machine.pointers import at, counter, view
 from .outer import matrix_at
 from .rules import Rule, RuleError
@@ -103,7 +103,7 @@ def caller(rule: Rule, way: Way) -> Any:
     key = source, way.name, rule.acts, rule.linear, tuple(map(fingerprint, outside.values()))
     with _lock:
         if key not in _calls:
-            names = {name: copied(value, guarded) for name, value in outside.items()}
+            names = {name: compilable(value) for name, value in outside.items()}
             cls = _made(Caller, source, _tools(way, rule.acts, rule.linear) | names)
             cls.allocates, text = way is Way.ARRAYS, ascii(key)
             digest = hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -152,7 +152,7 @@ class Stream(validate.Fixed):
         if self.ratios is not None:
             action = steps.action if len(steps.action) else 0
             steps = steps._replace(ratio=self.ratios[steps.state, action])
-        known = {"unit": self.unit, "first_gap": None, "endless": self.endless}
+        known: dict[str, Any] = {"unit": self.unit, "first_gap": None, "endless": self.endless}
         known |= {"problem_states": self.problem_states}
         return Transitions.trusted(
             steps, n_actions=self.problem.n_actions, largest_reward=largest_reward, **known

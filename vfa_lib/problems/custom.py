@@ -114,6 +114,8 @@ def problem(
     or tuples of floats whose usual range is `low` to `high`.
     """
     dynamics = Functions(reset, step) if dynamics is None else dynamics  # type: ignore[arg-type]
+    if isinstance(dynamics, type):
+        raise ValueError(f"dynamics must be an instance, such as {dynamics.__name__}().")
     for method in ("reset", "step"):
         if not callable(getattr(dynamics, method, None)):
             raise ValueError(f"{method} must be given, as a function or as a method of dynamics.")
@@ -144,7 +146,7 @@ def box(*, low: Any, high: Any) -> Problem:
 
 @jit
 def _first_step(dynamics: Guarded, rng: np.random.Generator) -> None:
-    dynamics.step(dynamics.reset(rng), np.int64(0), rng)
+    dynamics.step(dynamics.reset(rng), np.int64(0), rng)  # type: ignore[arg-type]
 
 
 def _try_once(dynamics: Any, n_states: int | None, n_dims: int) -> None:

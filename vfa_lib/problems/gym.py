@@ -126,7 +126,7 @@ def _time_limit(env: Any) -> int | None:
     """The least of the limits that are known to count our steps. A wrapper may take several."""
     from gymnasium import ActionWrapper, ObservationWrapper, RewardWrapper, Wrapper, wrappers
 
-    one_step = Wrapper, ActionWrapper, ObservationWrapper, RewardWrapper, *_harmless()
+    one_step: Any = Wrapper, ActionWrapper, ObservationWrapper, RewardWrapper, *_harmless()
     limits = []
     for layer in _layers(env):
         if type(layer).step not in [each.step for each in one_step]:

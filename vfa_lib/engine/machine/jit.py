@@ -6,9 +6,7 @@ in buffers.
 
 import contextlib
 import functools
-import linecache
 import operator
-import re
 import threading
 import uuid
 from collections import namedtuple
@@ -29,7 +27,7 @@ from numba.extending import (
 )
 
 from . import cache, notice
-from .outside import USERS, NotCompilable, copied, fingerprint, is_ours, methods, reason
+from .outside import USERS, NotCompilable, copied, fingerprint, is_ours, methods, refusal
 
 F = TypeVar("F", bound=Callable[..., Any])
 C = TypeVar("C", bound=type)
@@ -138,7 +136,7 @@ def compiled(cls: C) -> C:
         if key not in versions:
             # Numba tells NamedTuples apart by name, and a cell that is rerun reuses the name.
             name = f"{USERS}{cls.__name__}_{uuid.uuid4().hex[:8]}"
-            copies = {name: copied(each, guarded) for name, each in methods(cls).items()}
+            copies = {name: compilable(each) for name, each in methods(cls).items()}
             versions.setdefault(key, _numba_type(namedtuple(name, cls._fields), copies, GUARDED))  # type: ignore[attr-defined]
         return versions[key]
 
@@ -155,10 +153,16 @@ def _numba_type(cls: Any, functions: dict[str, Any], options: Any) -> Any:
         lambda instance, context: numba_type(tuple(typeof_impl(f, context) for f in instance), cls)
     )
     register_model(numba_type)(models.TupleModel)
+    how: Any = {"strict": False, "jit_options": options}
     for name, method in functions.items():
         choose = functools.wraps(method)(lambda *_, _method=method: _method)
-        overload_method(numba_type, name, strict=False, jit_options=options)(choose)
+        overload_method(numba_type, name, **how)(choose)
     return numba_type
+
+
+def compilable(value: Any) -> Any:
+    """A copy of a user's function that compiled code can call, with every index checked."""
+    return copied(value, guarded, as_users)
 
 
 def as_users(thing: Any) -> Any:
@@ -181,11 +185,7 @@ def require_compiles(users: Any, loop: Any, *args: Any) -> None:
     except NotCompilable:
         raise
     except Exception as error:
-        why = re.sub(rf"{USERS}(\w+)_\w{{8}}", r"\1", reason(error) or type(error).__name__)
-        places = re.findall(r'File "(.+)", line (\d+)', str(error))
-        lines = (linecache.getline(f, int(n)) for f, n in places if str(cache.PACKAGE) not in f)
-        where = next((f", in `{line.strip()}`" for line in lines if line), "")
-        raise NotCompilable(f"{type(users).__name__} cannot be compiled: {why}{where}.") from None
+        raise refusal(users, error) from None
 
 
 def is_compiled(thing: object) -> bool:

@@ -3,10 +3,13 @@
 import dis
 import functools
 import inspect
+import linecache
+import re
 import types
 from collections import namedtuple
 from collections.abc import Callable
 from numbers import Number
+from pathlib import Path
 from typing import Any
 
 import numba
@@ -77,15 +80,16 @@ def _meaning(code: types.CodeType) -> str:
     return ascii((code.co_code, parts, names, code.co_argcount, code.co_kwonlyargcount))
 
 
-def copied(value: Any, register: Callable[[Any], Any]) -> Any:
-    """A copy of a function with copies of all that it uses now. Each function is `register`ed.
+def copied(value: Any, register: Callable[[Any], Any], other: Callable[[Any], Any]) -> Any:
+    """A copy of a function with copies of all that it uses now.
 
+    Each function goes through `register`, and anything but an array through `other`.
     Even one that has its own @njit is copied, so that its indices can be checked.
     """
     value = getattr(value, "py_func", value)
     if not _is_plain_function(value):
-        return value.copy() if isinstance(value, np.ndarray) else value
-    outside = {name: copied(each, register) for name, each in _outside(value).items()}
+        return value.copy() if isinstance(value, np.ndarray) else other(value)
+    outside = {name: copied(each, register, other) for name, each in _outside(value).items()}
     return register(_with(value, outside))
 
 
@@ -122,6 +126,20 @@ def reason(error: BaseException) -> str:
     told = next((line for line in telling if not any(each in line for each in _ASIDES)), "")
     unhelpful = not isinstance(error, NotCompilable | numba.NumbaError) or len(told) > 150
     return "" if unhelpful else told.replace("\x1b[0m", "").rstrip(".:")
+
+
+def refusal(users: Any, error: Exception) -> NotCompilable:
+    """One line on why Numba refused a user's NamedTuple, and where."""
+    why = re.sub(rf"{USERS}(\w+)_\w{{8}}", r"\1", reason(error) or type(error).__name__)
+    for file, line in re.findall(r'File "(.+)", line (\d+)', str(error)):
+        theirs = not {cache.PACKAGE.name, "numba"} & set(Path(file).parts)
+        if theirs and (text := linecache.getline(file, int(line)).strip()):
+            why += f", in `{text}`"
+            break
+    for name, field in users._asdict().items():
+        if isinstance(field, list | dict | set):
+            why = f"{name} is a {type(field).__name__}. Use numbers, tuples and arrays"
+    return NotCompilable(f"{type(users).__name__} cannot be compiled: {why}.")
 
 
 def _is_plain_function(value: Any) -> bool:
