@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import KW_ONLY, InitVar, dataclass, replace
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -58,6 +58,11 @@ class Problem(States, validate.Fixed):
             object.__setattr__(self, "time_limit", validate.count("time_limit", self.time_limit))
         if self.gamma == 1 and isinstance(self.known_model, Model):
             self.known_model.chain().require_ending()
+
+    @classmethod
+    def of(cls, problem: "Problem", **more: Any) -> Self:
+        """The same problem as one of a subclass, which has `more` fields."""
+        return cls(**vars(problem), **more, _fits=True)
 
     @property
     def model(self) -> MDP:
