@@ -18,6 +18,7 @@ from ..engine.machine.jit import (
     jit,
     require_compiles,
 )
+from ..engine.machine.outside import is_ours
 from ..problems.alias import Alias, alias_table
 from ..problems.base import Problem
 from ..problems.model import asked, policy_table
@@ -106,6 +107,8 @@ def as_actor(policy: Any, problem: Problem, name: str = "policy") -> Actor:
     """Check the argument called `policy`, and make one thread's actor. None acts at random."""
     if policy is None:
         return Uniform(problem.n_actions)
+    if is_compiled(policy) and is_ours(type(policy)):  # a network in training
+        return Checked(policy, problem.n_actions)
     if is_compiled(policy):
         actor = Checked(as_users(policy), problem.n_actions)
         require_compiles(policy, _act_once, actor, problem.blank_state, np.random.default_rng(0))

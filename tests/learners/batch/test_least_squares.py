@@ -197,7 +197,7 @@ SHUFFLED = logged([0, 5], [0, 0], [1, 1], [1, 6], [0, 0])
         (lambda: vfa.lstd(DATA, GROUPS, ridge=-1), "ridge must be at least 0"),
         (lambda: vfa.lstd(DATA, GROUPS, ridge=0, incremental=True), "ridge must be above 0"),
         (lambda: vfa.lstd(DATA, vfa.network(WALK)), "x must be linear"),
-        (lambda: vfa.lstd(DATA, np.eye(3)), "x has rows for states 0 to 2"),
+        (lambda: vfa.lstd(DATA, np.eye(3)), "x has rows for 3 states"),
         (lambda: vfa.lstd(DATA, np.full((50, 2), 1e200)), "overflowed"),
         (lambda: vfa.lstd(DATA, vfa.table_lookup(vfa.random_walk(6000))), "at most 5,000"),
         (lambda: vfa.lstd(SHUFFLED, GROUPS, lam=0.5), r"last\[0\] is false"),
