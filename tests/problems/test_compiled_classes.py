@@ -90,6 +90,7 @@ def test_sizes_and_arrays_cannot_be_changed():
         dataclasses.replace(chain, n_states=2)
     with pytest.raises(ValueError, match=r"Use vfa\.problem"):
         vfa.Problem("Mine", chain.dynamics, 0.9, 50, 4)
+    assert dataclasses.replace(copy.deepcopy(chain), gamma=0.5).with_time_limit(3).gamma == 0.5
     for problem, x in ((chain, tiles), copy.deepcopy((chain, tiles))):
         for array in (problem.dynamics.next_state, problem.dynamics.starts.other, x.encoder.part):
             with pytest.raises(ValueError, match="read-only"):

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import KW_ONLY, InitVar, dataclass, replace
-from typing import Any, Protocol, Self
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -44,25 +44,29 @@ class Problem(States, validate.Fixed):
     time_limit: int | None = None
     known_model: Model | Callable[[], MDP] | None = None  # a function builds it on demand
     _: KW_ONLY
-    _fits: InitVar[bool] = False  # compiled code trusts that the dynamics have these sizes
+    # Compiled code trusts that the dynamics have these sizes. The library vouches with True, and
+    # this then records them, so that `dataclasses.replace` can change only the other fields.
+    _fits: Any = None
 
-    def __post_init__(self, _fits: bool) -> None:
-        if not _fits:
+    def __post_init__(self) -> None:
+        if self._fits not in (True, self._sizes()):
             raise ValueError(
-                "A Problem cannot be made or changed directly. Use vfa.problem, or a problem's "
-                "with_gamma and with_time_limit."
+                "A Problem's dynamics, states and actions cannot be set directly. Use vfa.problem."
             )
-        object.__setattr__(self, "dynamics", validate.read_only(self.dynamics))
+        self.__setstate__({"dynamics": self.dynamics})
         object.__setattr__(self, "gamma", validate.fraction("gamma", self.gamma))
         if self.time_limit is not None:
             object.__setattr__(self, "time_limit", validate.count("time_limit", self.time_limit))
         if self.gamma == 1 and isinstance(self.known_model, Model):
             self.known_model.chain().require_ending()
 
-    @classmethod
-    def of(cls, problem: "Problem", **more: Any) -> Self:
-        """The same problem as one of a subclass, which has `more` fields."""
-        return cls(**vars(problem), **more, _fits=True)
+    def __setstate__(self, attributes: dict[str, Any]) -> None:
+        super().__setstate__(attributes)
+        object.__setattr__(self, "_fits", self._sizes())
+
+    def _sizes(self) -> tuple[Any, ...]:
+        parts = id(self.dynamics), id(self.known_model)
+        return *parts, self.n_actions, self.n_states, len(self.low), len(self.high)
 
     @property
     def model(self) -> MDP:
@@ -88,11 +92,11 @@ class Problem(States, validate.Fixed):
 
     def with_gamma(self, gamma: float) -> "Problem":
         """The same problem with another discount."""
-        return replace(self, gamma=gamma, _fits=True)
+        return replace(self, gamma=gamma)
 
     def with_time_limit(self, time_limit: int | None) -> "Problem":
         """The same problem with episodes cut after this many steps, or never."""
-        return replace(self, time_limit=time_limit, _fits=True)
+        return replace(self, time_limit=time_limit)
 
     def __repr__(self) -> str:
         states = describe(self.n_states, len(self.low))

@@ -37,7 +37,7 @@ def policy_cycle(*, gamma: float = 0.9) -> Counterexample:
     With `x`, each action has one weight, and state 1 is valued at twice state 0.
     """
     problem = finite_mdp([np.eye(2)] * 2, [[0, 0], [0, 1]], gamma=gamma, name="Policy cycle")
-    return Counterexample.of(problem, x=as_approximator([[1.0], [2.0]]))
+    return Counterexample(**vars(problem), x=as_approximator([[1.0], [2.0]]))
 
 
 @helper

@@ -33,8 +33,8 @@ def w_to_2w(*, gamma: float = 0.9, reward: float = 0.0, right: float = 0.5) -> C
     right = validate.fraction("right", right)
     R = [[0, validate.number("reward", reward)], [0, 0]]
     problem = finite_mdp([np.eye(2)] * 2, R, gamma=gamma, name="w → 2w")
-    return Counterexample.of(
-        problem,
+    return Counterexample(
+        **vars(problem),
         x=as_approximator([[1.0], [2.0]]),
         w0=np.ones(1),
         behaviour=np.tile([1 - right, right], (2, 1)),
@@ -57,8 +57,8 @@ def baird(*, gamma: float = 0.99, solid: float = 1 / 7) -> Counterexample:
     w0 = np.array([1.0, 1, 1, 1, 1, 1, 10, 1])
     xa = np.zeros((7, 2, 15))
     xa[:, 0, 8:], xa[:, 1, :8] = np.eye(7), x
-    return Counterexample.of(
-        problem,
+    return Counterexample(
+        **vars(problem),
         x=as_approximator(x),
         w0=w0,
         behaviour=np.tile([1 - solid, solid], (7, 1)),
@@ -82,6 +82,6 @@ def spiral(*, gamma: float = 0.9, stay: float | None = None) -> Counterexample:
         stay = validate.fraction("stay", stay)
         behaviour, target = np.tile([stay, 1 - stay], (3, 1)), np.full((3, 2), 0.5)
     problem = finite_mdp(P, np.zeros(3), gamma=gamma, name="Spiral")
-    return Counterexample.of(
-        problem, x=spiral_values(), w0=np.zeros(1), behaviour=behaviour, target=target
+    return Counterexample(
+        **vars(problem), x=spiral_values(), w0=np.zeros(1), behaviour=behaviour, target=target
     )

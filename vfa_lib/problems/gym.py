@@ -98,7 +98,7 @@ def from_gymnasium(env: Any, *, gamma: float, low: Any = None, high: Any = None)
             }
         dynamics = copy.deepcopy(Environment(env, seen))
         made = problem(dynamics, n_actions=int(actions.n), n_states=seen.n_states, **shared)
-    return GymProblem.of(made, observations=seen)
+    return GymProblem(**vars(made), observations=seen)
 
 
 def _layers(env: Any) -> list[Any]:
