@@ -19,7 +19,8 @@ def enlarge() -> None:
     Only their names for a function are replaced. The library's calls to itself use others, so
     nothing is multiplied twice. A learner that is given data grows with the data.
     """
-    for name, function in list(vars(vfa).items()):
+    for name in vfa.__all__:
+        function = getattr(vfa, name)
         # A sweep only hands its settings on, to an experiment that makes the calls.
         if inspect.isfunction(function) and function is not vfa.sweep:
             longer = _longer(function)

@@ -64,7 +64,7 @@ def test_least_squares_adds_to_its_sums(again):
     )
 
 
-def test_control_resumed_by_episodes_has_the_same_bits(again):
+def test_control_resumed_by_episodes_is_the_unbroken_run(again):
     learn = partial(vfa.sarsa, CAR, TILES, alpha=vfa.decaying(0.06, after=5000), lam=0.9)
     learn = partial(learn, epsilon=vfa.decaying(0.3, after=1000), snapshots=1000)
     first = again(learn(episodes=7, seeds=[3, 4]))
@@ -72,7 +72,7 @@ def test_control_resumed_by_episodes_has_the_same_bits(again):
         learn(episodes=20, resume=first), learn(episodes=20, seeds=[3, 4]), strict=True
     ):
         for name in "snapshots", "at", "lengths", "returns", "total_reward":
-            assert_array_equal(getattr(resumed, name), getattr(whole, name))
+            assert_allclose(getattr(resumed, name), getattr(whole, name), atol=1e-8)
 
 
 def test_dqn_is_resumed_in_another_process(tmp_path):

@@ -1,6 +1,7 @@
 """Sweeps: the same numbers however they are run, and stopped by an interrupt."""
 
 import _thread
+import signal
 import threading
 import time
 from functools import partial
@@ -129,6 +130,7 @@ def test_an_interrupt_stops_a_run_that_would_take_hours(in_a_sweep):
         finally:
             ended.release()
 
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     threading.Timer(0.3, _thread.interrupt_main).start()
     with pytest.raises(KeyboardInterrupt):
         vfa.sweep(endless, seeds=9, threads=2) if in_a_sweep else endless(0)

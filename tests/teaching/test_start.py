@@ -132,7 +132,8 @@ def test_lab_asks_for_a_token_and_leaves_nothing_running(tmp_path):
         assert b"00_first.ipynb" in direct.open(f"{api}/contents/chapters?token=word").read()
         direct.open(f"{api}/shutdown?token=word", data=b"")
         assert lab.wait(60) == 0
-        assert not [child for child in children if child.is_running()]
+        _, left = psutil.wait_procs(children, timeout=10)
+        assert not [child for child in left if child.status() != psutil.STATUS_ZOMBIE]
     finally:
         if lab.poll() is None:
             lab.terminate()
