@@ -1,36 +1,52 @@
 """Build the book as a static site: python -m tools.site [FOLDER], by default build/site.
 
-The pages are the README, the notebooks with their stored outputs, docs/ and the docstrings.
-Exercises store no outputs, so those with a lab are run for its picture. Nothing is downloaded,
-and a broken link fails the build.
+The pages are the README, the notebooks with their stored outputs, docs/ and the docstrings. Labs
+are run and recorded. Nothing is downloaded. A broken link, or a site too heavy, fails the build.
 """
 
 import argparse
 import inspect
+import multiprocessing
+import os
 import shutil
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import nbformat
+from nbformat.v4 import new_output
 from sphinx.cmd.build import build_main
 
 import vfa_lib
-from vfa_lib.plots.page import film, image
+from vfa_lib.engine.sweep import cores
+from vfa_lib.labs.saved import WAKE
+from vfa_lib.labs.view import CONTROLS, STYLE
+from vfa_lib.plots.page import PLAYER
+from vfa_lib.reference import results
 
 from .notebooks import ANCHOR, ROOT
-from .refresh import execute, tidy
+from .site_labs import Budget, lab_cells, record_notebook
+from .site_pictures import FOLDER, Album
+from .site_weight import MOST_PAGE, MOST_SITE, heaviest_page, site_size
+
+# All the labs share these, so a new lab makes the others coarser and the build no longer.
+LAB_SECONDS, LAB_BYTES, MOST_PICTURES = 800, 90e6, 150
 
 CONF = """
 project = html_title = "Value function approximation"
 copyright = "2027, the vfa-lib authors. MIT licence"
 author = "the vfa-lib authors"
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.mathjax", "sphinx-mathjax-offline"]
+extensions += ["sphinx.ext.napoleon"]
 html_theme = "sphinx_book_theme"
 html_theme_options = dict(home_page_in_toc=True, secondary_sidebar_items=[], navbar_persistent=[])
-html_context = {"default_mode": "light"}
+html_theme_options["use_download_button"] = False
+html_context = {"default_mode": "auto"}
 html_static_path = ["_static"]
 html_css_files = ["book.css"]
+html_js_files = ["book.js"]
+html_copy_source = False
 myst_enable_extensions = ["dollarmath", "amsmath", "html_image"]
 myst_dmath_double_inline = True
 myst_heading_anchors = 3
@@ -48,15 +64,6 @@ def setup(app):
         lines[:] = [line.replace("|", r"\\|") for line in lines]
 
     app.connect("autodoc-process-docstring", keep_bars)
-"""
-CSS = """
-.cell_output img { max-width: 100%; height: auto !important; }
-details { margin: 0.4em 0 1em; }
-summary { cursor: pointer; }
-pre { font-size: 0.8rem; }  /* 100 columns fit the page */
-.cell_output table { font-size: 0.72rem; }
-.cell_output td, .cell_output th { padding: 0.3em; }
-.bd-main .bd-content .bd-article-container { max-width: 62rem; }
 """
 API = {
     "problems": "Problems",
@@ -76,40 +83,57 @@ def contents(caption: str, pages: list[str]) -> str:
 
 def reference(title: str, module: str, things: dict[str, object]) -> str:
     """A page of the API reference."""
-    page = f"{title}\n{'=' * len(title)}\n\n.. currentmodule:: {module}\n"
+    page = f"{title}\n{'=' * len(title)}\n\n.. contents::\n   :local:\n   :class: vfa-names\n"
     for name, thing in things.items():
-        kind, members = ("class", "   :members:\n") if inspect.isclass(thing) else ("function", "")
-        page += f"\n.. auto{kind}:: {name}\n{members}"
+        kind, members = (
+            ("class", "   :members:\n   :inherited-members: tuple, Exception, BaseException\n")
+            if inspect.isclass(thing)
+            else ("function", "")
+        )
+        home = module if hasattr(sys.modules[module], name) else thing.__module__
+        page += f"\n{name}\n{'-' * len(name)}\n\n.. auto{kind}:: {home}.{name}\n{members}"
     return page
 
 
 def public(module: object) -> dict[str, object]:
     """The functions and classes that a package exports."""
-    return {name: it for name, it in vars(module).items() if name[0] != "_" and callable(it)}
+    things = {name: getattr(module, name) for name in dir(module) if name[0] != "_"}
+    return {name: thing for name, thing in things.items() if callable(thing)}
 
 
-def picture_labs(path: Path) -> None:
-    """Store what an exercise notebook's labs show before any answer is written."""
+def record_labs(site: Path, only: list[str], pictures: int) -> dict[Path, dict[int, str]]:
+    """Record the labs of the notebooks whose paths start as in `only`, a notebook to a core."""
+    paths = sorted([*ROOT.glob("chapters/*.ipynb"), *ROOT.glob("exercises/*.ipynb")])
+    shares = {path: lab_cells(nbformat.read(path, as_version=4)).values() for path in paths}
+    seconds = LAB_SECONDS / sum(map(sum, shares.values()))
+    budget = Budget(pictures, seconds, LAB_BYTES / sum(map(len, shares.values())))
+    wanted = [p for p in paths if p.relative_to(ROOT).as_posix().startswith(tuple(only))]
+    wanted = sorted((p for p in wanted if shares[p]), key=lambda path: -sum(shares[path]))
+    os.environ |= {"TQDM_DISABLE": "1", "MPLBACKEND": "agg"}
+    spawn = multiprocessing.get_context("spawn")
+    with spawn.Pool(min(cores(), 4, len(wanted)) or 1, maxtasksperchild=1) as pool:
+        cells = pool.starmap(record_notebook, [(path, site, budget) for path in wanted], 1)
+        pool.close()
+        pool.join()
+    return dict(zip(wanted, cells, strict=True))
+
+
+def illustrate(path: Path, labs: dict[int, str], album: Album) -> None:
+    """Rewrite a notebook with its recorded labs, and with the site's form of each picture."""
     notebook = nbformat.read(path, as_version=4)
-    is_lab = ["lab" in cell.metadata.get("tags", []) for cell in notebook.cells]
-    if not any(is_lab):
-        return
-    execute(notebook, path.parent)
-    tidy(notebook)
-    for cell, keep in zip(notebook.cells, is_lab, strict=True):
-        if cell.cell_type == "code" and not keep:
-            cell.outputs = []
-    nbformat.write(notebook, path)
-
-
-def add_players(path: Path) -> None:
-    """Give each animation of a notebook its buttons, which a stored notebook cannot carry."""
-    notebook = nbformat.read(path, as_version=4)
-    for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):
-        data = output.get("data", {})
-        if "image/png" in data and data.get("text/plain", "").startswith("Animation."):
-            still = image(data["image/png"], "image/png", **output.metadata["image/png"])
-            output.data = {"text/html": film(still)}
+    for number, cell in enumerate(notebook.cells):
+        if number in labs:
+            printed = [output for output in cell.outputs if output.output_type == "stream"]
+            cell.outputs = [*printed, new_output("display_data", {"text/html": labs[number]})]
+        for output in cell.get("outputs", []):
+            data = output.get("data", {})
+            if "image/png" in data:
+                width = output.metadata.get("image/png", {}).get("width")
+                html = album.stored(data["image/png"], data.get("text/plain", ""), width)
+                output.data = {"text/html": html}
+            elif "text/html" in data:  # a sample leaves some labs as stills
+                advice = f" To use its controls in Jupyter, {WAKE}"
+                data["text/html"] = data["text/html"].replace(advice, "")
     nbformat.write(notebook, path)
 
 
@@ -122,23 +146,26 @@ def lower_anchors(path: Path) -> None:
     nbformat.write(notebook, path)
 
 
-def stage(source: Path) -> None:
+def stage(source: Path, recorded: dict[Path, dict[int, str]], album: Album) -> None:
     """Lay out everything that Sphinx reads."""
     from vfa_lib import labs, plots
 
     for folder in "chapters", "exercises", "docs":
         shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns(".*"))
-    for path in (source / "exercises").glob("*.ipynb"):
-        picture_labs(path)
     for path in source.glob("*/*.ipynb"):
-        add_players(path)
+        illustrate(path, recorded.get(ROOT / path.relative_to(source), {}), album)
         lower_anchors(path)
     (source / "api").mkdir()
     (source / "_static").mkdir()
-    files = {"conf.py": CONF, "_static/book.css": CSS}
+    script, style = ((ROOT / "tools" / f"site.{end}").read_text("utf-8") for end in ("js", "css"))
+    files = {
+        "conf.py": CONF,
+        "_static/book.css": STYLE + style,
+        "_static/book.js": f"(() => {{\n{PLAYER}{CONTROLS}{script}}})();\n",
+    }
 
     sections: dict[str, dict[str, object]] = {package: {} for package in API}
-    for name, thing in public(vfa_lib).items():
+    for name, thing in (public(vfa_lib) | results()).items():
         sections.get(thing.__module__.split(".")[1], sections[""])[name] = thing
     for package, things in sections.items():
         files[f"api/{package or 'experience'}.rst"] = reference(API[package], "vfa_lib", things)
@@ -163,20 +190,40 @@ def stage(source: Path) -> None:
         (source / name).write_text(text, "utf-8")
 
 
-def build(out: Path) -> int:
+def build(out: Path, only: list[str], pictures: int) -> int:
     """Build into `out`, and return Sphinx's exit status."""
     with tempfile.TemporaryDirectory() as folder:
         source, built = Path(folder, "source"), Path(folder, "html")
-        stage(source)
-        status = build_main(["-q", "-W", "-d", f"{folder}/trees", str(source), str(built)])
-        shutil.copytree(built, out, dirs_exist_ok=True)
+        stage(source, record_labs(built, only, pictures), Album(built))
+        options = ["-q", "-W", "-d", f"{folder}/trees"]
+        status = build_main([*options, str(source), str(built)])
+        # This is 1.5 MB of icons, which the theme's style also has as a small font.
+        (built / "_static" / "scripts" / "fontawesome.js").write_text("")
+        shutil.rmtree(out / FOLDER, ignore_errors=True)  # an earlier build's
+        shutil.copytree(built, out, dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.map"))
     return status
 
 
-if __name__ == "__main__":
+def main() -> int | str:
     parser = argparse.ArgumentParser(description="Build the book as a static site.")
     parser.add_argument("folder", nargs="?", type=Path, default=ROOT / "build" / "site")
-    folder = parser.parse_args().folder
-    if status := build(folder):
-        sys.exit(status)
-    print(f"Open {folder / 'index.html'}")
+    parser.add_argument(
+        "--only", nargs="*", default=[""], help="record only these labs, such as chapters/03"
+    )
+    parser.add_argument("--pictures", type=int, default=MOST_PICTURES, help="the most for a lab")
+    options, start = parser.parse_args(), time.perf_counter()
+    if status := build(options.folder, options.only, options.pictures):
+        return status
+    size, (sent, stored, page) = site_size(options.folder), heaviest_page(options.folder)
+    print(
+        f"Built {size / 1e6:.0f} MB in {time.perf_counter() - start:.0f} s. The heaviest page, "
+        f"{page}, loads {sent / 1e6:.2f} MB with gzip and {stored / 1e6:.2f} MB without.\n"
+        f"Open {options.folder / 'index.html'}"
+    )
+    if size > MOST_SITE or sent > MOST_PAGE:
+        return f"The limits are {MOST_SITE / 1e6:.0f} MB, and {MOST_PAGE / 1e6:.0f} MB a page."
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,4 +1,4 @@
-"""Controls: each is a list of values and a default. view.js draws them."""
+"""Controls: each is a list of values and a default. controls.js draws them."""
 
 import html
 import math

@@ -24,6 +24,8 @@ WIDGET = "application/vnd.jupyter.widget-view+json"
 # In seconds: the pause that lets a waiting move in, the least time between two stages shown, and
 # how long the controls must rest before the picture is sharpened.
 BREATH, REFRESH, REST = 0.002, 0.15, 0.6
+CONTROLS = files(__package__).joinpath("controls.js").read_text("utf-8")
+STYLE = files(__package__).joinpath("view.css").read_text("utf-8")
 
 
 class Interrupted(KeyboardInterrupt):
@@ -36,8 +38,8 @@ class Interrupted(KeyboardInterrupt):
 class Widget(AnyWidget):
     """All that view.js draws. A reloaded page asks the kernel for it again."""
 
-    _esm = page.PLAYER + files(__package__).joinpath("view.js").read_text("utf-8")
-    _css = files(__package__).joinpath("view.css").read_text("utf-8")
+    _esm = page.PLAYER + CONTROLS + files(__package__).joinpath("view.js").read_text("utf-8")
+    _css = STYLE
 
     name = traitlets.Unicode().tag(sync=True)
     wake = traitlets.Unicode(saved.WAKE).tag(sync=True)

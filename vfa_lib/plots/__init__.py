@@ -1,5 +1,6 @@
 """Pictures. A `Panel` holds marks and shows itself in a notebook; `row` and `grid` join several."""
 
+from .. import reference as _reference
 from . import style
 from .approximation import error_bowl, features, shapes, spread
 from .control import cost_to_go, driving, episode_curves
@@ -131,3 +132,5 @@ __all__ = [
     "weighted_errors",
     "weights",
 ]
+
+_reference.describe_all("plots", globals())
