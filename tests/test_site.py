@@ -155,6 +155,7 @@ def test_a_page_fits_a_phone_with_its_equations_and_contents(site, phone):
 def test_a_film_steps(site, phone):
     visit(phone, site, "05")
     film = phone.locator("vfa-film").first
+    film.get_by_label("frame").tap()  # which pauses it
     film.get_by_label("frame").press("Home")
     film.get_by_role("button", name="Step").click()
     assert film.locator("span").inner_text().startswith("2 / ")

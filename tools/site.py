@@ -34,6 +34,8 @@ from .site_weight import MOST_PAGE, MOST_SITE, heaviest_page, site_size
 LAB_SECONDS, LAB_BYTES, MOST_PICTURES = 800, 90e6, 150
 
 CONF = """
+from docutils import nodes
+
 project = html_title = "Value function approximation"
 copyright = "2027, the vfa-lib authors. MIT licence"
 author = "the vfa-lib authors"
@@ -63,6 +65,13 @@ def setup(app):
     def keep_bars(app, what, name, thing, options, lines):  # |q| is maths, not a substitution
         lines[:] = [line.replace("|", r"\\|") for line in lines]
 
+    def keep_tags(app, tree):  # Sphinx would wrap them in a split, where MathJax allows no tag
+        for math in tree.findall(nodes.math_block):
+            if r"\\tag" in math.astext() and not math.get("nowrap"):
+                math["nowrap"] = math["no-wrap"] = True
+                math[:] = [nodes.Text(rf"\\[{math.astext()}\\]")]
+
+    app.connect("doctree-read", keep_tags)
     app.connect("autodoc-process-docstring", keep_bars)
 """
 API = {
