@@ -24,7 +24,7 @@ def test_it_is_described_and_its_example_runs(part, name, tmp_path, monkeypatch)
     thing = PUBLIC[part, name]
     missing = re.findall(rf"(.*)\n *(?:>>> )?{reference.MISSING}", thing.__doc__)
     assert not missing, f"describe {missing} under [{name}] in vfa_lib/reference/{part}.toml"
-    for argument in inspect.signature(thing).parameters:
+    for argument in (name for name in inspect.signature(thing).parameters if name[0] != "_"):
         assert re.search(rf"(?m)^\**{argument}( : .*)?\n    \S", thing.__doc__), argument
 
     monkeypatch.chdir(tmp_path)

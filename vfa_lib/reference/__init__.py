@@ -60,6 +60,8 @@ def _spell_out_options(function: Any) -> None:
 def _arguments(part: str, name: str, thing: Any) -> str:
     entries = []
     for argument in inspect.signature(thing).parameters.values():
+        if argument.name[0] == "_":
+            continue
         stars = {"VAR_POSITIONAL": "*", "VAR_KEYWORD": "**"}.get(argument.kind.name, "")
         default = argument.default
         is_plain = isinstance(default, int | float | str | tuple) and default not in ("", ())
