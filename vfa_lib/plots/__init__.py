@@ -2,9 +2,9 @@
 
 from .. import reference as _reference
 from . import style
-from .approximation import error_bowl, features, shapes, spread
-from .control import cost_to_go, driving, episode_curves
-from .divergence import (
+from .figures.approximation import error_bowl, features, shapes, spread
+from .figures.control import cost_to_go, driving, episode_curves
+from .figures.divergence import (
     eigenvalues,
     error_curves,
     largest_q,
@@ -17,9 +17,8 @@ from .divergence import (
     three_errors,
     weight_paths,
 )
-from .dqn import dqn_training, greedy_returns, predictions, promises, shares
-from .layout import Animation, Grid, animation, grid, row
-from .least_squares import (
+from .figures.dqn import dqn_training, greedy_returns, predictions, promises, shares
+from .figures.least_squares import (
     balance_times,
     balancing,
     chain_policies,
@@ -29,7 +28,20 @@ from .least_squares import (
     race,
     replaying,
 )
-from .machines import acrobot, cart_pole, playing
+from .figures.machines import acrobot, cart_pole, playing
+from .figures.own_problems import lake, q_errors
+from .figures.prediction import (
+    error_split,
+    fixed_point_errors,
+    learning_curves,
+    traces,
+    values,
+    visits,
+    weighted_errors,
+    weights,
+)
+from .figures.studies import study
+from .layout import Animation, Grid, animation, grid, row
 from .marks import (
     Area,
     Arrows,
@@ -46,20 +58,8 @@ from .marks import (
     Shape,
     stacked,
 )
-from .own_problems import lake, q_errors
 from .panel import Panel
-from .prediction import (
-    error_split,
-    fixed_point_errors,
-    learning_curves,
-    traces,
-    values,
-    visits,
-    weighted_errors,
-    weights,
-)
 from .raster import Picture
-from .studies import study
 from .style import shades
 
 __all__ = [

@@ -61,7 +61,7 @@ class QFit(Fit, QRun):
         return lines
 
     def _picture(self, plots: Any) -> Any:
-        return plots.least_squares.summary(self)
+        return plots.figures.least_squares.summary(self)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

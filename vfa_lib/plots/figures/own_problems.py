@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .marks import Arrows, Band, Heat, Note
-from .panel import Panel
-from .style import INK
+from ..marks import Arrows, Band, Heat, Note
+from ..panel import Panel
+from ..style import INK
 
 MOVES = np.array([(-1, 0), (0, -1), (1, 0), (0, 1)])  # FrozenLake's left, down, right and up
 SQUARES = {b"H": "hole", b"G": "goal"}

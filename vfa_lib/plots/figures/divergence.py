@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from ..approximators.spiral import spiral_values
-from ..engine.results import Run
-from ..exact.bellman import acting_distribution, msbe, mspbe
-from ..exact.errors import msve
-from ..exact.stability import ExpectedUpdate
-from ..problems.counterexamples import Counterexample
-from .frame import number
-from .marks import Area, Band, Contours, Level, Line, Lines, Mark, Note, Points
-from .panel import Panel
-from .style import BLUE, GREY, INDIGO, INK, LIGHT_GREY, OLIVE, RED
+from ...approximators.spiral import spiral_values
+from ...engine.results import Run
+from ...exact.bellman import acting_distribution, msbe, mspbe
+from ...exact.errors import msve
+from ...exact.stability import ExpectedUpdate
+from ...problems.counterexamples import Counterexample
+from ..frame import number
+from ..marks import Area, Band, Contours, Level, Line, Lines, Mark, Note, Points
+from ..panel import Panel
+from ..style import BLUE, GREY, INDIGO, INK, LIGHT_GREY, OLIVE, RED
 
 
 def weight_paths(title: str, paths: Mapping[str, Any], *behind: Mark, **options: Any) -> Panel:

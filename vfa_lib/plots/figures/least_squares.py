@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from ..exact.errors import msve
-from ..experience.transitions import Transitions
-from ..learners.batch.lspi_fit import PolicyIteration, QFit
-from ..problems.base import Problem
-from .frame import number
-from .layout import Animation, Grid, animation, row
-from .marks import Arrows, Band, Bars, Heat, Level, Line, Lines, Mark, Note, Points, Shape
-from .panel import Panel
+from ...exact.errors import msve
+from ...experience.transitions import Transitions
+from ...learners.batch.lspi_fit import PolicyIteration, QFit
+from ...problems.base import Problem
+from ..frame import number
+from ..layout import Animation, Grid, animation, row
+from ..marks import Arrows, Band, Bars, Heat, Level, Line, Lines, Mark, Note, Points, Shape
+from ..panel import Panel
+from ..style import BLUE, INK, LIGHT_GREY, ORANGE, RED, shades
 from .prediction import MOST_WEIGHTS
-from .style import BLUE, INK, LIGHT_GREY, ORANGE, RED, shades
 
 WAYS = {"left": BLUE, "right": RED}
 ALARM = "raised an alarm"

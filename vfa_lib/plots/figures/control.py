@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.results import ControlRun
-from ..experience.transitions import Transitions
-from ..problems.classic import GOAL, TOP_SPEED, WALL
-from .layout import Animation, animation
-from .marks import Area, Arrows, Band, Heat, Line, Mark, Note, Points, Shape
-from .panel import Panel
-from .style import BLUE, GREEN, INK, LIGHT_GREY, RED
+from ...engine.results import ControlRun
+from ...experience.transitions import Transitions
+from ...problems.classic import GOAL, TOP_SPEED, WALL
+from ..layout import Animation, animation
+from ..marks import Area, Arrows, Band, Heat, Line, Mark, Note, Points, Shape
+from ..panel import Panel
+from ..style import BLUE, GREEN, INK, LIGHT_GREY, RED
 
 POSITIONS, VELOCITIES = np.linspace(WALL, GOAL, 48), np.linspace(-TOP_SPEED, TOP_SPEED, 40)
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.sweep_results import Results
-from .frame import number
-from .marks import Band, Line, Mark
-from .panel import Panel
-from .style import GREEK, OTHERS, shades
+from ...engine.sweep_results import Results
+from ..frame import number
+from ..marks import Band, Line, Mark
+from ..panel import Panel
+from ..style import GREEK, OTHERS, shades
 
 MOST_CURVES = 30
 

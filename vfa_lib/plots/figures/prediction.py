@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.results import Run
-from ..exact.errors import best_fit, msve
-from ..exact.fixed_points import ErrorSplit
-from ..exact.values import state_distribution, true_values
-from ..experience.transitions import Transitions
-from ..problems.base import Problem
-from .frame import number
-from .layout import Grid, row
-from .marks import Area, Band, Bars, Heat, Level, Line, Lines, Mark, Points, stacked
-from .panel import Panel
-from .style import GREEN, GREY, INK, LIGHT_GREY, ORANGE, WINE, shades
+from ...engine.results import Run
+from ...exact.errors import best_fit, msve
+from ...exact.fixed_points import ErrorSplit
+from ...exact.values import state_distribution, true_values
+from ...experience.transitions import Transitions
+from ...problems.base import Problem
+from ..frame import number
+from ..layout import Grid, row
+from ..marks import Area, Band, Bars, Heat, Level, Line, Lines, Mark, Points, stacked
+from ..panel import Panel
+from ..style import GREEN, GREY, INK, LIGHT_GREY, ORANGE, WINE, shades
 
 MOST_WEIGHTS = 50  # curves in one panel
 FEW_STATES = 50  # with fewer, each state is wide enough to see

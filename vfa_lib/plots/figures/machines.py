@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from ..experience.sampling import sample
-from ..problems.acrobot import DT
-from ..problems.base import Problem
-from ..problems.classic import TRACK_END
-from .layout import Animation, animation
-from .marks import Arrows, Level, Line, Note, Points, Shape
-from .panel import Panel
-from .style import BLUE, GREY, INK, LIGHT_GREY, ORANGE
+from ...experience.sampling import sample
+from ...problems.acrobot import DT
+from ...problems.base import Problem
+from ...problems.classic import TRACK_END
+from ..layout import Animation, animation
+from ..marks import Arrows, Level, Line, Note, Points, Shape
+from ..panel import Panel
+from ..style import BLUE, GREY, INK, LIGHT_GREY, ORANGE
 
 MOST_FRAMES = 60
 SCENE: dict[str, Any] = {"axes": False, "equal": True, "legend": False, "width": 0.7}

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ..learners.batch.dqn_run import DQNRun
-from .marks import Band, Bars, Level, Line, Points
-from .panel import Panel
-from .style import LIGHT_GREY
+from ...learners.batch.dqn_run import DQNRun
+from ..marks import Band, Bars, Level, Line, Points
+from ..panel import Panel
+from ..style import LIGHT_GREY
 
 THOUSANDS, FIRST_VALUE = "steps, in thousands", "value of the first state"
 

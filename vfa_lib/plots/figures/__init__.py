@@ -1,0 +1,1 @@
+"""The course's figures: each a function from results to a picture."""
