@@ -116,7 +116,7 @@ def test_compiled_code_may_use_reversed_but_not_a_bad_index():
     lab = lab_with("03", "mc_episode", backward)
     assert "compiled" in lab().panels[0].title
     assert_curves_agree(lab().panels[0], "MC")
-    with pytest.raises(vfa.RuleError, match="backward, line .*IndexError"):
+    with pytest.raises(vfa.RuleError, match=r"backward, line .*IndexError"):
         lab(alpha=1.0)
 
 
