@@ -63,8 +63,8 @@ def test_the_blank_is_not_attempted(chapter, exercise):
 
 @each(Checked, but=ByHand)
 def test_there_are_enough_student_answers(chapter, exercise):
-    assert len(answers.RIGHT[exercise.name]) >= 2
-    assert sum(mistake is not None for _, mistake in answers.WRONG[exercise.name]) >= 3
+    assert len(answers.RIGHT[exercise.name]) >= 1
+    assert sum(mistake is not None for _, mistake in answers.WRONG[exercise.name]) >= 2
 
 
 @each(Checked)

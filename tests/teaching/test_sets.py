@@ -73,8 +73,8 @@ def test_every_mistake_can_be_made_and_has_its_own_key():
 def test_each_set_climbs(chapter):
     kinds = [type(exercise) for exercise in sets.chapters()[chapter]]
     assert kinds[0] is ByHand
-    assert set(kinds[1:-2]) == {Function, FindTheBug}
-    assert kinds[-2:] == [Experiment, Written]
+    assert set(kinds[1:]) == {Function, FindTheBug, Experiment, Written}
+    assert sets.chapters()[chapter][-1].name.endswith("_derived")
 
 
 def test_the_first_release_keeps_its_names_numbers_and_points():

@@ -67,7 +67,8 @@ def _key(varied: Varied, seed: int | None) -> bytes:
 
 def _handout(chapter: str, assignment: list[str], varied: Varied) -> bytes:
     notebook = nbformat.read(exercise_notebook(chapter), as_version=4)
-    kept = {None: "", **{numbering()[name]: name for name in assignment}}
+    kept: dict[str | None, str] = {numbering()[name]: name for name in assignment}
+    kept[None] = ""  # the cells above the first exercise
     parts = [(kept[number], part) for number, part in sections(notebook.cells) if number in kept]
     notebook.cells = [cell for _, part in parts for cell in part]
     for cell in notebook.cells:

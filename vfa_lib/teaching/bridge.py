@@ -178,6 +178,16 @@ class Yours:
         return f"Your {self.name}, {how}: {seeds} run{'s' * (seeds > 1)} of {episodes} episodes"
 
 
+def waiting_for(*answers: Any) -> str:
+    """A title for a lab that says which of the answers do not pass yet, or "" if all do."""
+    caller, late = sys._getframe(1), []
+    for answer in answers:
+        if not isinstance(exercise := exercise_of(answer, None, caller), Checked):
+            raise ValueError("each answer must be an exercise's function, under its own name.")
+        late += [exercise.name] * (not exercise.judge(answer).passed)
+    return f"Waiting for your {', '.join(late)} to pass" if late else ""
+
+
 def yours(answer: Any) -> Yours:
     """Ready an exercise's function for its lab, if it passes its check."""
     exercise = exercise_of(answer, None, sys._getframe(1))

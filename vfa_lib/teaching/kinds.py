@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from copy import copy, deepcopy
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from string import Formatter
@@ -49,7 +49,8 @@ class Checked(Exercise):
 
     `cases(rng, size)` gives the arguments by name, in the order of the function's signature.
     A call may work for `seconds`. It must leave its arguments alone, but for those named
-    `in_place`, which are then its result. `sets` adds the `mistakes` of the chapters so far.
+    `in_place`, which are then its result, after any others that it `returns`. `sets` adds the
+    `mistakes` of the chapters so far.
 
     `given` holds the numbers that are in the question's text. `fresh(rng)` draws others for a
     handout, which `wording` puts into words: <<x[0]>> there stands for given["x"][0].
@@ -60,6 +61,7 @@ class Checked(Exercise):
     repeats: int = 1
     seconds: float = 0.6
     in_place: Sequence[str] = ()
+    returns: bool = False
     mistakes: Sequence[Mistake] = tuple(SLIPS)
     given: Case = field(default_factory=dict)
     fresh: Callable[[np.random.Generator], Any] | None = None
@@ -123,6 +125,8 @@ class Checked(Exercise):
     def _call(self, answer: Rule, case: Case) -> Any:
         result = answer(**case) if takes_by_name(answer, case) else answer(*case.values())
         if kept := tuple(case[name] for name in self.in_place):
+            if self.returns:
+                return (*result, *kept) if np.iterable(result) else result
             return kept if len(kept) > 1 else kept[0]
         return list(result) if isinstance(result, Iterator) else result
 
@@ -200,7 +204,7 @@ class Function(Checked):
     def _slip(self, answer: Rule, diagnosis: Diagnosis) -> Finding | None:
         def passes(repaired: Rule) -> bool:
             for i in diagnosis.shown, *range(len(diagnosis.cases)):
-                case = {name: copy(value) for name, value in diagnosis.cases[i].items()}
+                case = deepcopy(diagnosis.cases[i])
                 compare(self._call(repaired, case), diagnosis.expected[i], self.tolerance)
             return True
 

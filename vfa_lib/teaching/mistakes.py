@@ -117,9 +117,12 @@ SLIPS = [
         "a loop that is one turn short or long",
         "`range(a, b)` starts at a, and stops before b. Going down to 0 needs b = −1.",
         *[f"in {name}: -> in {name}[{part}]:" for name in LISTS for part in (":-1", "1:")],
-        *[f"range({n}) -> range({n} - 1)" for n in ("T", "iterations", "n_actions")],
+        *[
+            f"range({n}) -> range({n} - 1)"
+            for n in ("T", "iterations", "n_actions", "limit", "tilings")
+        ],
         *[f"range({n}) -> range(1, {n})" for n in ("T", "n_actions")],
-        "range(iterations) -> range(iterations + 1)",
+        *[f"range({n}) -> range({n} + 1)" for n in ("iterations", "limit")],
     ),
     Mistake(
         "inverted-flag",

@@ -17,6 +17,9 @@ SYMBOLS = {
     "epsilon": "ε",
     "mu": "μ",
     "rho": "ρ",
+    "eta": "η",
+    "tau": "τ",
+    "kappa": "κ",
 }
 MOST_SHOWN = 12
 DIFFERENT = "The result is not right yet."
@@ -88,6 +91,10 @@ def show(value: Any, depth: int = 4) -> str:
             parts = [f"{name}={part}" for name, part in zip(value._fields, parts, strict=False)]
         text = ", ".join(parts + ["…"] * (len(value) > MOST_SHOWN))
         return f"[{text}]" if isinstance(value, list) else f"({text})"
+    if isinstance(value, dict) and callable(value):
+        return "; ".join(f"{show(key)} → {show(item)}" for key, item in value.items())
+    if isinstance(value, np.random.Generator):
+        return "a random generator"
     if callable(value):
         return getattr(value, "__name__", "a function")
     return reprlib.repr(value)

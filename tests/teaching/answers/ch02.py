@@ -131,3 +131,21 @@ def _(n_states, toll):
 @wrong("toll_road_features", "features-too-smooth")
 def _(n_states, toll):
     return np.vander(np.arange(n_states), 3)
+
+
+@right("pinned_fit")
+def _(x, v, mu, s):
+    root = np.sqrt(np.where(np.arange(len(v)) == s, 1e14, mu))
+    return np.linalg.lstsq(root[:, None] * x, root * v)[0]
+
+
+@wrong("pinned_fit", "pin-ignored")
+def _(x, v, mu, s):
+    root = np.sqrt(np.where(np.arange(len(v)) == s, mu, mu))
+    return np.linalg.lstsq(root[:, None] * x, root * v)[0]
+
+
+@wrong("pinned_fit", "uniform-weights")
+def _(x, v, mu, s):
+    root = np.sqrt(np.where(np.arange(len(v)) == s, 1e14, 1))
+    return np.linalg.lstsq(root[:, None] * x, root * v)[0]

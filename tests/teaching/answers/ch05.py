@@ -195,3 +195,114 @@ def _(tilings, most):
 @wrong("optimistic_start", "optimism-lingers")
 def _(tilings, most):
     return 100 * most, 0.1 / tilings
+
+
+@right("watkins_q")
+def _(w, E, x, reward, discount, q_next, a_next, lam, alpha):
+    E += x
+    w += alpha * (reward + discount * max(q_next) - x @ w) * E
+    E[:] = discount * lam * E * (a_next == q_next.argmax())
+
+
+@wrong("watkins_q", "trace-never-cut")
+def _(w, E, x, reward, discount, q_next, a_next, lam, alpha):
+    E += x
+    w += alpha * (reward + discount * max(q_next) - x @ w) * E
+    E[:] = discount * lam * E
+
+
+@wrong("watkins_q", "not-in-place")
+def _(w, E, x, reward, discount, q_next, a_next, lam, alpha):
+    E += x
+    w = w + alpha * (reward + discount * max(q_next) - x @ w) * E
+    E[:] = discount * lam * E * (a_next == q_next.argmax())
+
+
+@right("active_tiles")
+def _(state, low, high, tilings, tiles):
+    shifts = np.outer(range(tilings), [1, 3]) / tilings % 1
+    i, j = np.int64((state - low) * tiles / (high - low) + shifts).T
+    return np.ravel_multi_index((range(tilings), i, j), (tilings, tiles + 1, tiles + 1))
+
+
+@wrong("active_tiles", "wrong-shift")
+def _(state, low, high, tilings, tiles):
+    shifts = np.outer(range(tilings), [1, 1]) / tilings % 1
+    i, j = np.int64((state - low) * tiles / (high - low) + shifts).T
+    return np.ravel_multi_index((range(tilings), i, j), (tilings, tiles + 1, tiles + 1))
+
+
+@wrong("active_tiles", "rows-and-columns")
+def _(state, low, high, tilings, tiles):
+    shifts = np.outer(range(tilings), [1, 3]) / tilings % 1
+    j, i = np.int64((state - low) * tiles / (high - low) + shifts).T
+    return np.ravel_multi_index((range(tilings), i, j), (tilings, tiles + 1, tiles + 1))
+
+
+@right("epsilon_greedy")
+def _(q, epsilon):
+    best = np.flatnonzero(q == max(q))
+    p = np.full(len(q), epsilon / len(q))
+    p[best] += (1 - epsilon) / len(best)
+    return p
+
+
+@wrong("epsilon_greedy", "ties-not-shared")
+def _(q, epsilon):
+    best = [np.argmax(q)]
+    p = np.full(len(q), epsilon / len(q))
+    p[best] += (1 - epsilon) / len(best)
+    return p
+
+
+@wrong("epsilon_greedy", "epsilon-not-shared")
+def _(q, epsilon):
+    best = np.flatnonzero(q == max(q))
+    p = np.full(len(q), epsilon)
+    p[best] += (1 - epsilon) / len(best)
+    return p
+
+
+@right("run_episode")
+def _(w, s, step, active, choose, limit, gamma, alpha):
+    w = w.copy()
+    a = choose(w[:, active(s)].sum(1))
+    for n in range(1, limit + 1):
+        s2, r, done = step(s, a)
+        a2 = choose(w[:, active(s2)].sum(1))
+        ahead = 0 if done else w[a2, active(s2)].sum()
+        w[a, active(s)] += alpha * (r + gamma * ahead - w[a, active(s)].sum())
+        if done:
+            return w, n
+        s, a = s2, a2
+    return w, limit
+
+
+@wrong("run_episode", "no-bootstrap-at-time-limit")
+def _(w, s, step, active, choose, limit, gamma, alpha):
+    w = w.copy()
+    a = choose(w[:, active(s)].sum(1))
+    for n in range(1, limit + 1):
+        s2, r, done = step(s, a)
+        a2 = choose(w[:, active(s2)].sum(1))
+        ahead = 0 if done or n == limit else w[a2, active(s2)].sum()
+        w[a, active(s)] += alpha * (r + gamma * ahead - w[a, active(s)].sum())
+        if done:
+            return w, n
+        s, a = s2, a2
+    return w, limit
+
+
+@wrong("run_episode", "chosen-twice")
+def _(w, s, step, active, choose, limit, gamma, alpha):
+    w = w.copy()
+    a = choose(w[:, active(s)].sum(1))
+    for n in range(1, limit + 1):
+        s2, r, done = step(s, a)
+        a2 = choose(w[:, active(s2)].sum(1))
+        ahead = 0 if done else w[a2, active(s2)].sum()
+        w[a, active(s)] += alpha * (r + gamma * ahead - w[a, active(s)].sum())
+        if done:
+            return w, n
+        s, a = s2, choose(w[:, active(s2)].sum(1))
+    return w, limit

@@ -95,12 +95,13 @@ def _(x, P, mu, gamma):
 
 @right("break_td")
 def _(gamma):
-    return [1, 100], [[0, 1], [0, 1]], [1 - 1e-5, 1e-5]
+    return [1, 10 / gamma], [[0, 1], [0, 1]], [1 - gamma**2 / 100, gamma**2 / 100]
 
 
 @right("break_td")
 def _(gamma):
-    return np.array([[30.0, 0], [1, 0]]), np.array([[0.5, 0.5], [1, 0]]), (0.001, 0.999)
+    rare = gamma**2 / 100
+    return [[5 / gamma, 0], [1, 0]], [[0.5, 0.5], [1, 0]], (rare, 1 - rare)
 
 
 @wrong("break_td", "on-policy")
@@ -121,3 +122,26 @@ def _(gamma):
 @wrong("break_td", "corrected-too-often")
 def _(gamma):
     return [1, 100], [[0, 1], [0, 1]], [0.5, 0.5]
+
+
+@right("shrinking_td")
+def _(w, x, reward, discount, x_next, rho, alpha, eta):
+    step = rho * (reward + (discount * x_next - x) @ w) * x
+    w[:] = (1 - alpha * eta) * w + alpha * step
+
+
+@wrong("shrinking_td", "pull-scaled")
+def _(w, x, reward, discount, x_next, rho, alpha, eta):
+    step = rho * (reward + (discount * x_next - x) @ w) * x
+    w[:] = (1 - eta) * w + alpha * step
+
+
+@wrong("shrinking_td", "missing-ratio")
+def _(w, x, reward, discount, x_next, rho, alpha, eta):
+    step = (reward + (discount * x_next - x) @ w) * x
+    w[:] = (1 - alpha * eta) * w + alpha * step
+
+
+@wrong("break_td", "target-never-outgrows")
+def _(gamma):
+    return [[1], [50]], [[0, 1], [0, 1]], [1 - 1e-6, 1e-6]

@@ -174,3 +174,51 @@ def _():
 @wrong("tame_baird", None)
 def _():
     return 0.005, 0.02, 0.01
+
+
+@right("tdrc")
+def _(w, h, x, reward, discount, x_next, rho, alpha, eta):
+    d, e = reward + (discount * x_next - x) @ w, x @ h
+    h[:] = (1 - alpha * eta) * h + alpha * rho * (d - e) * x
+    w += alpha * rho * (d * x - discount * e * x_next)
+
+
+@wrong("tdrc", "pull-left-out")
+def _(w, h, x, reward, discount, x_next, rho, alpha, eta):
+    d, e = reward + (discount * x_next - x) @ w, x @ h
+    h[:] = h + alpha * rho * (d - e) * x
+    w += alpha * rho * (d * x - discount * e * x_next)
+
+
+@wrong("tdrc", "ratio-on-target")
+def _(w, h, x, reward, discount, x_next, rho, alpha, eta):
+    d, e = reward + (discount * x_next - x) @ w, x @ h
+    h[:] = (1 - alpha * eta) * h + alpha * (rho * d - e) * x
+    w += alpha * rho * (d * x - discount * e * x_next)
+
+
+@right("tdc_margin")
+def _(x, P, mu, gamma, eta):
+    M = 0
+    for s, t in np.ndindex(P.shape):
+        A, B = np.outer(x[s], x[s] - gamma * x[t]), gamma * np.outer(x[t], x[s])
+        M += mu[s] * P[s, t] * np.block([[A, B], [eta * A, eta * np.outer(x[s], x[s])]])
+    return min(np.linalg.eigvals(M).real)
+
+
+@wrong("tdc_margin", "wrong-coupling")
+def _(x, P, mu, gamma, eta):
+    M = 0
+    for s, t in np.ndindex(P.shape):
+        A, B = np.outer(x[s], x[s] - gamma * x[t]), gamma * np.outer(x[t], x[s])
+        M += mu[s] * P[s, t] * np.block([[A, B.T], [eta * A, eta * np.outer(x[s], x[s])]])
+    return min(np.linalg.eigvals(M).real)
+
+
+@wrong("tdc_margin", "wrong-eigenvalue")
+def _(x, P, mu, gamma, eta):
+    M = 0
+    for s, t in np.ndindex(P.shape):
+        A, B = np.outer(x[s], x[s] - gamma * x[t]), gamma * np.outer(x[t], x[s])
+        M += mu[s] * P[s, t] * np.block([[A, B], [eta * A, eta * np.outer(x[s], x[s])]])
+    return max(np.linalg.eigvals(M).real)

@@ -220,3 +220,45 @@ def _():
 @wrong("same_data_two_answers", "nothing-to-pool")
 def _():
     return [([0, 1], 0), *[([1], 1)] * 6, ([1], 0)]
+
+
+@right("n_step_lstd")
+def _(x, rewards, n, gamma, ridge):
+    T, d = x.shape
+    ahead = sum(gamma**k * np.eye(T, k=k) for k in range(n))
+    A = x.T @ (np.eye(T) - gamma**n * np.eye(T, k=n)) @ x
+    return np.linalg.solve(A + ridge * np.eye(d), x.T @ ahead @ rewards)
+
+
+@wrong("n_step_lstd", "tail-discount")
+def _(x, rewards, n, gamma, ridge):
+    T, d = x.shape
+    ahead = sum(gamma**k * np.eye(T, k=k) for k in range(n))
+    A = x.T @ (np.eye(T) - gamma * np.eye(T, k=n)) @ x
+    return np.linalg.solve(A + ridge * np.eye(d), x.T @ ahead @ rewards)
+
+
+@wrong("n_step_lstd", "transposed-a")
+def _(x, rewards, n, gamma, ridge):
+    T, d = x.shape
+    ahead = sum(gamma**k * np.eye(T, k=k) for k in range(n))
+    A = x.T @ (np.eye(T) - gamma**n * np.eye(T, k=-n)) @ x
+    return np.linalg.solve(A + ridge * np.eye(d), x.T @ ahead @ rewards)
+
+
+@right("own_step_sizes")
+def _(w, m, x, reward, discount, x_next, alpha):
+    m += x**2
+    w += alpha / m * (reward + (discount * x_next - x) @ w) * x
+
+
+@wrong("own_step_sizes", "wrong-sum")
+def _(w, m, x, reward, discount, x_next, alpha):
+    m += x**2
+    w += alpha / m**0.5 * (reward + (discount * x_next - x) @ w) * x
+
+
+@wrong("own_step_sizes", "one-step-size")
+def _(w, m, x, reward, discount, x_next, alpha):
+    m += x @ x
+    w += alpha / m * (reward + (discount * x_next - x) @ w) * x

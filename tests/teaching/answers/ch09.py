@@ -160,3 +160,138 @@ def _(actions):
 @wrong("noisy_estimates", "nothing-to-choose")
 def _(actions):
     return np.random.default_rng(0).normal(size=(2, 2000, 1)) + np.zeros(actions)
+
+
+@right("double_too_low")
+def _(actions):
+    q = np.r_[1.0, np.full(actions - 1, 0.4)]
+    noise = np.random.default_rng(1).choice([-1, 1], (2, 2000, actions))
+    return q, q + noise[0], q + noise[1]
+
+
+@wrong("double_too_low", "no-wrong-choice")
+def _(actions):
+    q = np.r_[1.0, np.full(actions - 1, 1.0)]
+    noise = np.random.default_rng(1).choice([-1, 1], (2, 2000, actions))
+    return q, q + noise[0], q + noise[1]
+
+
+@wrong("double_too_low", "best-is-obvious")
+def _(actions):
+    q = np.r_[1.0, np.full(actions - 1, -5)]
+    noise = np.random.default_rng(1).choice([-1, 1], (2, 2000, actions))
+    return q, q + noise[0], q + noise[1]
+
+
+@right("soft_q")
+def _(w, w_minus, x, reward, discount, X_next, alpha, tau):
+    w += alpha * (reward + discount * np.max(X_next @ w_minus) - w @ x) * x
+    w_minus[:] = tau * w + (1 - tau) * w_minus
+
+
+@wrong("soft_q", "target-from-w")
+def _(w, w_minus, x, reward, discount, X_next, alpha, tau):
+    w += alpha * (reward + discount * np.max(X_next @ w) - w @ x) * x
+    w_minus[:] = tau * w + (1 - tau) * w_minus
+
+
+@wrong("soft_q", "swapped-tau")
+def _(w, w_minus, x, reward, discount, X_next, alpha, tau):
+    w += alpha * (reward + discount * np.max(X_next @ w_minus) - w @ x) * x
+    w_minus[:] = (1 - tau) * w + tau * w_minus
+
+
+@right("remember")
+def _(memory, t, state, a, reward, next_state, terminal):
+    memory[t % memory.shape[0]] = np.r_[state, a, reward, next_state, terminal]
+
+
+@wrong("remember", "not-a-ring")
+def _(memory, t, state, a, reward, next_state, terminal):
+    memory[min(t, len(memory) - 1)] = np.r_[state, a, reward, next_state, terminal]
+
+
+@wrong("remember", "columns-out-of-order")
+def _(memory, t, state, a, reward, next_state, terminal):
+    memory[t % memory.shape[0]] = np.r_[state, reward, a, next_state, terminal]
+
+
+@right("recall")
+def _(memory, t, batch, rng):
+    return rng.choice(memory[:t], batch)
+
+
+@wrong("recall", "empty-rows")
+def _(memory, t, batch, rng):
+    return rng.choice(memory, batch)
+
+
+@wrong("recall", "rows-never-drawn")
+def _(memory, t, batch, rng):
+    return rng.choice(memory[: min(t, len(memory)) - 1], batch)
+
+
+@right("dqn_update")
+def _(net, net_minus, rows, gradient, gamma, alpha, most):
+    d, (U, c, V, e) = len(net[0]), net_minus
+    s, a, r, s2, done = np.split(rows, [d, d + 1, d + 2, -1], axis=1)
+    y = r + gamma * (1 - done) * ((s2 @ U + c).clip(0) @ V + e).max(1, keepdims=True)
+    g = gradient(*net, s, a.ravel().astype(int), y.ravel())
+    length = np.linalg.norm(np.concatenate([part.ravel() for part in g]))
+    return [net[i] - alpha * (most / length if length > most else 1) * g[i] for i in range(4)]
+
+
+@wrong("dqn_update", "wrong-clipping")
+def _(net, net_minus, rows, gradient, gamma, alpha, most):
+    d, (U, c, V, e) = len(net[0]), net_minus
+    s, a, r, s2, done = np.split(rows, [d, d + 1, d + 2, -1], axis=1)
+    y = r + gamma * (1 - done) * ((s2 @ U + c).clip(0) @ V + e).max(1, keepdims=True)
+    g = gradient(*net, s, a.ravel().astype(int), y.ravel())
+    length = np.linalg.norm(np.concatenate([part.ravel() for part in g]))
+    return [net[i] - alpha * (most / length if length else 1) * g[i] for i in range(4)]
+
+
+@wrong("dqn_update", "bootstrap-past-terminal")
+def _(net, net_minus, rows, gradient, gamma, alpha, most):
+    d, (U, c, V, e) = len(net[0]), net_minus
+    s, a, r, s2, done = np.split(rows, [d, d + 1, d + 2, -1], axis=1)
+    y = r + gamma * (1 + 0 * done) * ((s2 @ U + c).clip(0) @ V + e).max(1, keepdims=True)
+    g = gradient(*net, s, a.ravel().astype(int), y.ravel())
+    length = np.linalg.norm(np.concatenate([part.ravel() for part in g]))
+    return [net[i] - alpha * (most / length if length > most else 1) * g[i] for i in range(4)]
+
+
+@right("dqn_episode")
+def _(net, old, memory, t, s, step, choose, remember, learn, limit, warmup, period):
+    end, done = t + limit, False
+    while t < end and not done:
+        s2, r, done = step(s, a := choose(net, s, t))
+        remember(memory, t, s, a, r, s2, done)
+        s, t = s2, t + 1
+        net = net if t < warmup else learn(net, old, memory, t)
+        old = old if t % period else net.copy()
+    return net, old, t
+
+
+@wrong("dqn_episode", "limit-stored-as-terminal")
+def _(net, old, memory, t, s, step, choose, remember, learn, limit, warmup, period):
+    end, done = t + limit, False
+    while t < end and not done:
+        s2, r, done = step(s, a := choose(net, s, t))
+        remember(memory, t, s, a, r, s2, done or t + 1 == end)
+        s, t = s2, t + 1
+        net = net if t < warmup else learn(net, old, memory, t)
+        old = old if t % period else net.copy()
+    return net, old, t
+
+
+@wrong("dqn_episode", "state-not-moved")
+def _(net, old, memory, t, s, step, choose, remember, learn, limit, warmup, period):
+    end, done = t + limit, False
+    while t < end and not done:
+        s2, r, done = step(s, a := choose(net, s, t))
+        remember(memory, t, s, a, r, s2, done)
+        t += 1
+        net = net if t < warmup else learn(net, old, memory, t)
+        old = old if t % period else net.copy()
+    return net, old, t

@@ -145,3 +145,21 @@ def _(n_states):
 @wrong("one_good_walk", "repeated-samples")
 def _(n_states):
     return [1] * (2 * n_states)
+
+
+@right("advantage_learning")
+def _(w, x, reward, discount, X, q_next, alpha, kappa):
+    y = reward + discount * max(q_next) - kappa * np.max((X - x) @ w)
+    w += alpha * (y - x @ w) * x
+
+
+@wrong("advantage_learning", "gap-scaled")
+def _(w, x, reward, discount, X, q_next, alpha, kappa):
+    y = reward + discount * max(q_next) + kappa * np.max((X - x) @ w)
+    w += alpha * (y - x @ w) * x
+
+
+@wrong("advantage_learning", "gap-at-next-state")
+def _(w, x, reward, discount, X, q_next, alpha, kappa):
+    y = reward + discount * max(q_next) - kappa * (max(q_next) - x @ w)
+    w += alpha * (y - x @ w) * x

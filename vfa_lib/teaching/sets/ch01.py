@@ -168,6 +168,7 @@ EXERCISES = [
         holds=only_sgd_blows_up,
     ),
     Written("noise_floor", points=2),
+    Written("noise_floor_derived", points=3),
 ]
 
 MISTAKES = [

@@ -43,6 +43,10 @@ def toll_case(rng: Generator, size: int) -> Case:
     return {"n_states": n_states, "toll": int(rng.integers(2, n_states - 1))}
 
 
+def pinned_case(rng: Generator, size: int) -> Case:
+    return fit_case(rng, size + 1) | {"s": int(rng.integers(size + 2))}
+
+
 # Rules
 
 
@@ -69,6 +73,14 @@ def best_weights(X, v, mu):
     C = (X.T * mu) @ X  # Σμxxᵀ
     b = (X.T * mu) @ v  # Σμvx
     return np.linalg.solve(C, b)
+
+
+def pinned_fit(X, v, mu, s):
+    C = (X.T * mu) @ X
+    b = (X.T * mu) @ v
+    best = np.linalg.solve(C, b)  # the best fit without the pin
+    direction = np.linalg.solve(C, X[s])  # C⁻¹x(s)
+    return best + direction * (v[s] - X[s] @ best) / (X[s] @ direction)
 
 
 # Designs
@@ -158,6 +170,19 @@ EXERCISES = [
         holds=fits_every_road,
     ),
     Written("wide_or_narrow", points=2),
+    Function(
+        "pinned_fit",
+        points=3,
+        hints=[
+            "Add a multiplier κ, and set the gradient of MSVE(w) + κ[v(s) − x(s)ᵀw] to 0.",
+            "With C = Σμxxᵀ, the answer is the best fit plus a multiple of C⁻¹x(s). "
+            "Which multiple?",
+        ],
+        cases=pinned_case,
+        sizes=(1, 2, 3),
+        rule=pinned_fit,
+    ),
+    Written("bowl_derived", points=3),
 ]
 
 MISTAKES = [
@@ -295,5 +320,17 @@ MISTAKES = [
         "features-too-smooth",
         "features with no jump where v has one",
         "Smooth features blur a jump. Give it a feature that switches on at that very state.",
+    ),
+    Mistake(
+        "pin-ignored",
+        "a best fit without the pin",
+        "The estimate at s must be exactly v(s), even though the MSVE then rises.",
+        "(v[s] - X[s] @ best) -> 0",
+    ),
+    Mistake(
+        "nearest-weights",
+        "the smallest change of w, and not the smallest MSVE",
+        "Moving along x(s) changes w least. The MSVE rises least along C⁻¹x(s).",
+        "np.linalg.solve(C, X[s]) -> X[s]",
     ),
 ]

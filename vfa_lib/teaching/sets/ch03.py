@@ -150,7 +150,7 @@ EXERCISES = [
             "w": rng.integers(1, 4, 2),
             "x": rng.permutation([1, 2]),
             "reward": rng.integers(9, 15),
-            "x_next": rng.permutation([0, rng.integers(3, 7)]),
+            "x_next": rng.permutation([0, int(rng.integers(3, 7))]),
             "terminal": False,
             "gamma": draw.discount(rng),
             "alpha": rng.integers(1, 4) / 10,
@@ -203,6 +203,7 @@ EXERCISES = [
         "<<goal[1]>>** times the best fit's.",
     ),
     Written("why_bootstrap", points=2),
+    Written("return_error_derived", points=3),
 ]
 
 MISTAKES = [

@@ -226,6 +226,7 @@ EXERCISES = [
         "**<<goal[0]>> and <<goal[1]>>**.",
     ),
     Written("choosing_lambda", points=2),
+    Written("lambda_recursion_derived", points=3),
 ]
 
 MISTAKES = [

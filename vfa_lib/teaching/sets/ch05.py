@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy import ndarray as Array
 from numpy.random import Generator
 
 import vfa_lib as vfa
@@ -10,6 +11,7 @@ from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Functio
 from vfa_lib.teaching.mistakes import Mistake
 from vfa_lib.teaching.sets import ch03, ch04, draw
 from vfa_lib.teaching.sets.steps import (
+    Lookup,
     ending,
     in_row,
     with_actions,
@@ -52,6 +54,65 @@ def q_case(rng: Generator, size: int) -> Case:
 
 def levers_case(rng: Generator, size: int) -> Case:
     return {"tilings": size, "most": 10.0 * int(rng.integers(1, 10))}
+
+
+def rule_case(rng: Generator, size: int, *kept: str) -> Case:
+    """What `vfa.learn` and `vfa.control` hand to a rule, with these vectors beside w."""
+    case = {name: draw.integers(rng, size) for name in ("w", *kept, "x")}
+    discount = draw.discount(rng) * (rng.random() > 0.2)
+    return case | {"reward": float(draw.integers(rng)), "discount": discount}
+
+
+def next_values(rng: Generator) -> Array:
+    return rng.choice(np.arange(1.0, 10), 3, replace=False)
+
+
+def watkins_case(rng: Generator, size: int) -> Case:
+    q_next = next_values(rng)
+    a_next = int(q_next.argmax() if rng.random() < 0.4 else rng.integers(3))
+    return rule_case(rng, size, "E") | {
+        "q_next": q_next,
+        "a_next": a_next,
+        "lam": 0.4,
+        "alpha": 0.1,
+    }
+
+
+def tiles_case(rng: Generator, size: int) -> Case:
+    low, tiles = draw.integers(rng, 2), int(rng.integers(3, 6))
+    high = low + rng.choice([2.0, 4.0, 5.0], 2, replace=False)
+    while True:
+        state = rng.uniform(low, high).round(2)
+        # On the edge of a tile, rounding would decide.
+        if (abs((state - low) / (high - low) * tiles * size % 1 - 0.5) < 0.45).all():
+            return {"state": state, "low": low, "high": high, "tilings": size, "tiles": tiles}
+
+
+def choice_case(rng: Generator, size: int) -> Case:
+    return {"q": draw.integers(rng, size + 1, most=2), "epsilon": int(rng.integers(1, 5)) / 10}
+
+
+def small_world(rng: Generator) -> Lookup:
+    """Three states and two actions: (state, a) → (next state, reward, terminal)."""
+    moves = {pair: int(rng.integers(3)) for pair in np.ndindex(3, 2)}
+    return Lookup({k: (s, float(draw.integers(rng)), rng.random() < 0.2) for k, s in moves.items()})
+
+
+def the_worst_action(q: Array) -> int:
+    return int(np.round(q, 6).argmin())
+
+
+def world_case(rng: Generator, size: int) -> Case:
+    return {
+        "w": draw.integers(rng, 2, 4, most=5),
+        "state": int(rng.integers(3)),
+        "step": small_world(rng),
+        "active": Lookup({s: np.array([s, s + 1]) for s in range(3)}),
+        "choose": the_worst_action,
+        "limit": size,
+        "gamma": draw.discount(rng),
+        "alpha": 0.1,
+    }
 
 
 # Rules
@@ -110,6 +171,51 @@ def q_learning_update(w, x, a, reward, x_next, terminal, last, gamma, alpha):
     delta = target - v  # δ
     w = w + alpha * delta * in_row(w, a, x)
     return w
+
+
+def watkins_q(w, E, x, reward, discount, q_next, a_next, lam, alpha):
+    v = w @ x
+    target = reward + discount * q_next.max()
+    delta = target - v  # δ
+    E = E + x  # E, when w is updated
+    w = w + alpha * delta * E
+    E = discount * lam * E if q_next[a_next] == q_next.max() else 0 * E
+    return w, E
+
+
+def active_tiles(state, low, high, tilings, tiles):
+    place = (state - low) / (high - low) * tiles  # the state, in tile widths
+    side, found = tiles + 1, []
+    for k in range(tilings):
+        shift = np.array([k, 3 * k]) / tilings % 1  # the shift
+        cell = np.floor(place + shift)  # (i, j)
+        found.append(k * side**2 + cell[0] * side + cell[1])
+    return np.array(found)
+
+
+def epsilon_greedy(q, epsilon):
+    best = q == q.max()  # the greedy actions
+    return epsilon / len(q) + (1 - epsilon) * best / best.sum()
+
+
+def run_episode(w, state, step, active, choose, limit, gamma, alpha):
+    X = np.array([np.eye(w.shape[1])[active(s)].sum(0) for s in active])
+    x = X[state]
+    a = choose(w @ x)  # the first action
+    for t in range(limit):
+        state, reward, terminal = step(state, a)  # S′
+        x_next, last = X[state], terminal or t == limit - 1
+        a_next = choose(w @ x_next)  # A′
+        discount = 0 if terminal else gamma
+        v = w[a] @ x
+        v_next = w[a_next] @ x_next
+        target = reward + discount * v_next
+        delta = target - v  # δ
+        w = w + alpha * delta * in_row(w, a, x)
+        x, a = x_next, a_next
+        if terminal:
+            break
+    return w, t + 1
 
 
 # Designs
@@ -215,6 +321,53 @@ EXERCISES = [
         holds=finds_the_best_lever,
     ),
     Written("stuck_at_200", points=2),
+    Function(
+        "watkins_q",
+        points=3,
+        hints=[
+            "Find δ first. `E += x` and `w += …` change the arrays in place.",
+            "`E *= …` decays the trace. Multiplying by 0 clears it.",
+        ],
+        cases=watkins_case,
+        sizes=(1, 2, 3),
+        repeats=10,
+        in_place=("w", "E"),
+        rule=watkins_q,
+    ),
+    Function(
+        "active_tiles",
+        points=3,
+        hints=[
+            "Scale the state once, before the loop over the tilings.",
+            "Each tiling owns (tiles + 1)² indices, and each of its rows owns tiles + 1.",
+        ],
+        cases=tiles_case,
+        sizes=(1, 2, 4, 5),
+        rule=active_tiles,
+    ),
+    Function(
+        "epsilon_greedy",
+        points=2,
+        hints=[
+            "Exploring may also pick a greedy action, so every action gets ε / n.",
+            "`q == q.max()` marks all the greedy actions. They share the other 1 − ε.",
+        ],
+        cases=choice_case,
+        rule=epsilon_greedy,
+    ),
+    Function(
+        "run_episode",
+        points=4,
+        hints=[
+            "`w[:, active(state)].sum(axis=1)` holds q̂ for every action.",
+            "Choose A once before the loop. Inside it: step, choose A′, update, and "
+            "move on to S′ and A′.",
+            "Only `terminal` removes the next value. At the limit, the target is as usual.",
+        ],
+        cases=world_case,
+        rule=run_episode,
+    ),
+    Written("optimism_derived", points=3),
 ]
 
 MISTAKES = [
@@ -333,5 +486,172 @@ MISTAKES = [
         "a step size that overshoots",
         "One update moves v̂(S) by α‖x‖² times its error. Past 1 it overshoots, and past 2 it "
         "makes the error worse.",
+    ),
+    Mistake(
+        "trace-never-cut",
+        "a trace that is never cut",
+        "After an exploring action, what follows says nothing about the greedy policy. Clear E.",
+        "q_next[a_next] == q_next.max() -> True",
+    ),
+    Mistake(
+        "cut-when-greedy",
+        "a trace that is cut after the wrong actions",
+        "E lives on if A′ is greedy, and is cleared if it is not.",
+        "== q_next.max() -> != q_next.max()",
+        "q_next[a_next] == q_next.max() -> False",
+        "q_next[a_next] == -> a_next ==",
+    ),
+    Mistake(
+        "cut-too-soon",
+        "a trace that is cut or decayed before the update",
+        "This step's δ does not depend on A′, so it goes to the whole trace. Decay or cut E "
+        "afterward.",
+        "delta * E -> delta * E * (q_next[a_next] == q_next.max())",
+        "E = E + x -> E = discount * lam * E + x && discount * lam * E if -> E if",
+        "E = E + x -> E = discount * lam * E * (q_next[a_next] == q_next.max()) + x && discount"
+        " * lam * E if q_next[a_next] == q_next.max() else 0 * E -> E",
+    ),
+    Mistake(
+        "wrong-decay",
+        "a trace that does not decay by γλ",
+        "Multiply E by both `discount` and λ.",
+        "discount * lam * E -> lam * E",
+        "discount * lam * E -> discount * E",
+        "discount * lam * E -> E",
+    ),
+    Mistake(
+        "features-added-late",
+        "features that are added to the trace too late",
+        "Add x to E before w is updated.",
+        "delta * E -> delta * (E - x)",
+    ),
+    Mistake(
+        "not-the-best-value",
+        "a next value that is not the largest",
+        "This rule learns about the greedy policy, so its target takes the largest next value.",
+        "discount * q_next.max() -> discount * q_next[a_next]",
+        "discount * q_next.max() -> discount * q_next.mean()",
+    ),
+    Mistake(
+        "discount-left-out",
+        "a missing discount",
+        "`discount` multiplies the next value. It is γ, or 0 at a termination.",
+        "discount * -> 1 *",
+    ),
+    Mistake(
+        "tiles-not-scaled",
+        "a state that is not measured in tile widths",
+        "Subtract `low`, divide by the range, and multiply by `tiles`.",
+        "(state - low) -> state",
+        "(high - low) -> high",
+        "* tiles -> * (tiles + 1)",
+        "* tiles -> * (tiles - 1)",
+        "* tiles ->",
+    ),
+    Mistake(
+        "wrong-shift",
+        "tilings with the wrong shifts",
+        "Tiling k adds k / tilings to the first number, and 3k / tilings to the second, less "
+        "any whole tiles.",
+        "place + shift -> place",
+        "3 * k -> k",
+        "% 1 ->",
+        "[k, 3 * k] -> [3 * k, k]",
+        "/ tilings -> / tiles",
+    ),
+    Mistake(
+        "rounded-to-nearest",
+        "rounding in place of rounding down",
+        "A tile reaches from one whole number up to the next, so take the floor.",
+        "np.floor -> np.round",
+        "np.floor -> np.ceil",
+    ),
+    Mistake(
+        "tilings-share-indices",
+        "tilings that share their indices",
+        "Each tiling has weights of its own, so tiling k starts at k × (tiles + 1)².",
+        "k * side**2 -> 0",
+        "k * side**2 -> k * side",
+    ),
+    Mistake(
+        "grid-too-small",
+        "a grid that is one tile too small",
+        "A shifted tiling needs one more row and column, so its side is tiles + 1.",
+        "tiles + 1 -> tiles",
+        "side**2 -> tiles**2",
+        "cell[0] * side -> cell[0] * tiles",
+    ),
+    Mistake(
+        "rows-and-columns",
+        "tiles numbered in another order",
+        "Number them row by row: i × (tiles + 1) + j.",
+        "cell[0] * side + cell[1] -> cell[1] * side + cell[0]",
+        "cell[0] * side + cell[1] -> cell[0] + cell[1]",
+    ),
+    Mistake(
+        "ties-not-shared",
+        "a tie that is not shared",
+        "`argmax` always gives the first of several best actions. From w = 0, that favours "
+        "action 0.",
+        "q == q.max() -> np.arange(len(q)) == q.argmax()",
+        "/ best.sum() ->",
+    ),
+    Mistake(
+        "exploring-skips-the-best",
+        "exploration that leaves out the greedy action",
+        "With probability ε the action is drawn from all of them, so a greedy one gets its "
+        "share too.",
+        "epsilon / len(q) -> epsilon * ~best / len(q)",
+        "epsilon / len(q) -> epsilon * ~best / (len(q) - 1)",
+        "epsilon / len(q) -> epsilon * ~best / max(1, (~best).sum())",
+        "epsilon / len(q) + (1 - epsilon) * best / best.sum() -> np.where(best, (1 - epsilon) /"
+        " best.sum(), epsilon / (~best).sum())",
+    ),
+    Mistake(
+        "epsilon-not-shared",
+        "probabilities that do not sum to 1",
+        "All the actions share ε, and the greedy ones share 1 − ε.",
+        "epsilon / len(q) -> epsilon",
+        "(1 - epsilon) * best -> best",
+    ),
+    Mistake(
+        "swapped-epsilon",
+        "ε and 1 − ε swapped",
+        "ε is the chance of exploring.",
+        "epsilon / len(q) + (1 - epsilon) -> (1 - epsilon) / len(q) + epsilon",
+    ),
+    Mistake(
+        "chosen-twice",
+        "an A′ that is not the action taken",
+        "Sarsa takes the very action that its target used. Do not choose again after the update.",
+        "x, a = x_next, a_next -> x, a = x_next, choose(w @ x_next)",
+    ),
+    Mistake(
+        "not-moved-on",
+        "an agent that does not move on",
+        "After the update, S′ and A′ become S and A.",
+        "x, a = x_next, a_next -> x = x_next",
+        "x, a = x_next, a_next -> a = a_next",
+        "x, a = x_next, a_next -> a = a_next && state, reward, terminal = step(state, a) -> "
+        "there, reward, terminal = step(state, a) && X[state], terminal -> X[there], terminal",
+    ),
+    Mistake(
+        "choose-not-used",
+        "a greedy action in place of `choose`",
+        "The agent must act by `choose`, or it never explores.",
+        "choose( -> np.argmax(",
+    ),
+    Mistake(
+        "acts-past-the-end",
+        "an episode that goes on after a terminal state",
+        "Stop as soon as `terminal` is true, after that step's update.",
+        "if terminal: -> if False:",
+    ),
+    Mistake(
+        "steps-miscounted",
+        "a count of steps that is off by one",
+        "Count every call of `step`, the last one too.",
+        ", t + 1 -> , t",
+        ", t + 1 -> , t + 1 - terminal",
     ),
 ]

@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Function, Written
 from vfa_lib.teaching.mistakes import Mistake
-from vfa_lib.teaching.sets import ch03, chains, draw
+from vfa_lib.teaching.sets import ch03, ch05, chains, draw
 from vfa_lib.teaching.sets.read import table
 from vfa_lib.teaching.values import numbers, parts
 from vfa_lib.teaching.verdict import Wrong
@@ -35,6 +35,16 @@ def stability_case(rng: Generator, size: int) -> Case:
         P = 0.9 * np.eye(len(P))[-1] + 0.1 * np.eye(len(P))[rng.integers(size, size=len(P))]
         mu = np.r_[0.9 * draw.distribution(rng, size), 0.1]
     return {"x": x, "P": P, "mu": mu, "gamma": gamma}
+
+
+def gamma_case(rng: Generator, size: int) -> Case:
+    """Down to 0.0001, so that a design has to depend on γ."""
+    return {"gamma": {1: 0.9, 2: 0.5}.get(size) or int(rng.integers(1, 4)) / 10 ** (size - 2)}
+
+
+def shrinking_case(rng: Generator, size: int, *kept: str) -> Case:
+    more = {"x_next": draw.integers(rng, size), "rho": float(rng.choice([0.5, 2.0, 3.0]))}
+    return ch05.rule_case(rng, size, *kept) | more | {"alpha": 0.1, "eta": 0.4}
 
 
 # Rules
@@ -73,6 +83,15 @@ def stability_margin(X, P, mu, gamma):
     A = (X.T * mu) @ (X - gamma * P @ X)  # A
     roots = np.linalg.eigvals(A)  # its eigenvalues
     return roots.real.min()
+
+
+def shrinking_td(w, x, reward, discount, x_next, rho, alpha, eta):
+    v = w @ x
+    v_next = w @ x_next
+    target = reward + discount * v_next
+    delta = target - v  # δ
+    w = w + alpha * rho * delta * x - alpha * eta * w
+    return w
 
 
 # Designs
@@ -160,11 +179,23 @@ EXERCISES = [
             "Use one feature, and let both states lead to state 1. Write A out: it has two terms.",
             "State 0's term is negative once γx(1) > x(0). State 1's is positive, so make it rare.",
         ],
-        cases=lambda rng, size: {"gamma": {1: 0.9, 2: 0.5, 3: int(rng.integers(1, 4)) / 10}[size]},
-        sizes=(1, 2, 3),
+        cases=gamma_case,
+        sizes=(1, 2, 3, 4, 6),
         holds=diverges,
     ),
     Written("deadly_triad", points=2),
+    Function(
+        "shrinking_td",
+        points=2,
+        hints=[
+            "Find δ, and then change w once, with `w += …`.",
+            "α multiplies both terms. ρ multiplies only the first.",
+        ],
+        cases=shrinking_case,
+        in_place=("w",),
+        rule=shrinking_td,
+    ),
+    Written("shrinking_derived", points=3),
 ]
 
 MISTAKES = [
@@ -306,5 +337,28 @@ MISTAKES = [
         "corrected-too-often",
         "a runaway that is corrected too often",
         "Updates at the state with the larger feature pull w back. Give that state less of μ.",
+    ),
+    Mistake(
+        "pull-left-out",
+        "a missing pull toward 0",
+        "The term with η is what this rule adds.",
+        "eta -> 0",
+    ),
+    Mistake(
+        "pull-scaled",
+        "a pull toward 0 with the wrong factor",
+        "The term with η is multiplied by α, and not by ρ or the features.",
+        "alpha * eta -> eta",
+        "alpha * eta -> alpha * rho * eta",
+        "alpha * eta -> alpha * x * eta",
+    ),
+    Mistake(
+        "pulled-in-turn",
+        "a pull toward 0 as a step of its own",
+        "Both terms use the vector as it was before this update.",
+        "- alpha * eta * w ->; w = w - alpha * eta * w",
+        "w = w + alpha * rho * delta * x - alpha * eta * w -> w = w - alpha * eta * w; w = w + "
+        "alpha * rho * (reward + discount * (w @ x_next) - w @ x) * x",
+        "- alpha * eta * h ->; h = h - alpha * eta * h",
     ),
 ]

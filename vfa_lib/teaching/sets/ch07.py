@@ -8,7 +8,7 @@ from numpy.random import Generator
 import vfa_lib as vfa
 from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Function, Written
 from vfa_lib.teaching.mistakes import Mistake
-from vfa_lib.teaching.sets import chains, draw
+from vfa_lib.teaching.sets import ch06, chains, draw
 from vfa_lib.teaching.values import numbers
 from vfa_lib.teaching.verdict import Wrong
 
@@ -43,6 +43,10 @@ def greedy_case(rng: Generator, size: int) -> Case:
     while len(set((x_next := draw.integers(rng, actions, size)) @ case["w"])) < actions:
         continue
     return case | {"x_next": x_next, "terminal": bool(rng.random() < 0.3)} | rates(rng)
+
+
+def margin_case(rng: Generator, size: int) -> Case:
+    return ch06.stability_case(rng, size) | {"eta": float(rng.choice([0.1, 0.5, 2.0, 4.0]))}
 
 
 # Rules
@@ -98,6 +102,26 @@ def greedy_gq_update(w, h, x, reward, X_next, terminal, gamma, alpha, beta):
     w = w + alpha * (delta * x - discount * hx * x_next)
     h = h + beta * (delta - hx) * x
     return w, h
+
+
+def tdrc(w, h, x, reward, discount, x_next, rho, alpha, eta):
+    beta = alpha
+    v = w @ x
+    v_next = w @ x_next
+    target = reward + discount * v_next
+    delta = target - v  # δ
+    hx = h @ x  # hᵀx
+    w = w + alpha * rho * (delta * x - discount * hx * x_next)
+    h = h + beta * rho * (delta - hx) * x - alpha * eta * h
+    return w, h
+
+
+def tdc_margin(X, P, mu, gamma, eta):
+    A = (X.T * mu) @ (X - gamma * P @ X)  # A
+    C = (X.T * mu) @ X  # E[xxᵀ]
+    B = (C - A).T  # γE[x′xᵀ]
+    roots = np.linalg.eigvals(np.block([[A, B], [eta * A, eta * C]]))
+    return roots.real.min()
 
 
 # Designs
@@ -220,6 +244,30 @@ EXERCISES = [
         holds=tames_baird,
     ),
     Written("small_error_wrong_values", points=2),
+    Function(
+        "tdrc",
+        points=2,
+        hints=[
+            "Find δ and `h @ x` before you change anything.",
+            "It is 7.3 with α for β, and one more term in the update of h.",
+        ],
+        cases=lambda rng, size: ch06.shrinking_case(rng, size, "h"),
+        in_place=("w", "h"),
+        rule=tdrc,
+    ),
+    Function(
+        "tdc_margin",
+        points=3,
+        hints=[
+            "E[δx] = b − Aw. In the mean of γ(hᵀx)x′, which matrix multiplies h?",
+            "M has four blocks: A and γE[x′xᵀ] above, and ηA and ηE[xxᵀ] below. "
+            "`np.block` joins them.",
+        ],
+        cases=margin_case,
+        sizes=(1, 2, 3),
+        rule=tdc_margin,
+    ),
+    Written("double_sampling_derived", points=3),
 ]
 
 MISTAKES = [
@@ -361,5 +409,29 @@ MISTAKES = [
         "an h that learns more slowly than w",
         "The correction is only as good as h. While h lags, TDC is plain TD, and runs away as "
         "TD does.",
+    ),
+    Mistake(
+        "pull-on-w",
+        "a pull on the wrong vector",
+        "TDRC pulls h toward 0. A pull on w would move the fixed point.",
+        "eta * h -> eta * w",
+        "- alpha * eta * h ->; w = w - alpha * eta * w0",
+    ),
+    Mistake(
+        "wrong-coupling",
+        "the wrong matrix for the correction",
+        "The mean of γ(hᵀx)x′ is γE[x′xᵀ]h, with x′ on the left, and it is subtracted from w's "
+        "update.",
+        "(C - A).T -> (C - A)",
+        "(C - A).T -> (A - C).T",
+        "(C - A).T -> (C - A).T / gamma",
+        "(C - A).T -> 0 * A",
+    ),
+    Mistake(
+        "eta-misplaced",
+        "η in the wrong blocks",
+        "η = β/α multiplies all of h's update, and none of w's.",
+        "eta -> 1",
+        "eta -> (1 / eta)",
     ),
 ]

@@ -9,7 +9,7 @@ from numpy.random import Generator
 import vfa_lib as vfa
 from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Function, Written
 from vfa_lib.teaching.mistakes import Mistake
-from vfa_lib.teaching.sets import ch03, ch04, chains, draw
+from vfa_lib.teaching.sets import ch03, ch04, ch05, chains, draw
 from vfa_lib.teaching.sets.read import indices
 from vfa_lib.teaching.sets.steps import (
     draw_steps,
@@ -66,6 +66,20 @@ def inverse_case(rng: Generator, size: int) -> Case:
         x, u = draw.integers(rng, 2, size, most=2)
         if min(abs(np.linalg.det(B)), abs(1 + u @ B @ x), abs(1 + x @ B @ u)) > 0.01:
             return {"B": B, "x": x, "u": u}
+
+
+def n_step_case(rng: Generator, size: int) -> Case:
+    d = min(size, 3)
+    while True:
+        x, rewards = draw.integers(rng, size + 1, d, most=2), draw.integers(rng, size + 1)
+        n, gamma = int(rng.integers(1, size + 1)), draw.discount(rng)
+        if is_well_posed(x.T @ x - gamma**n * x[:-n].T @ x[n:]):
+            return {"x": x, "rewards": rewards, "n": n, "gamma": gamma, "ridge": RIDGE}
+
+
+def sizes_case(rng: Generator, size: int) -> Case:
+    case = ch05.rule_case(rng, size, "m")
+    return case | {"m": abs(case["m"]), "x_next": draw.integers(rng, size), "alpha": 0.5}
 
 
 # Rules
@@ -131,6 +145,28 @@ def sherman_morrison(B, x, u):
     top = np.outer(B @ x, u @ B)  # BxuᵀB
     bottom = 1 + u @ B @ x  # 1 + uᵀBx
     return B - top / bottom
+
+
+def n_step_lstd(X, rewards, n, gamma, ridge):
+    T, d = X.shape
+    A, b = np.zeros((d, d)), np.zeros(d)
+    for t in range(T):
+        x, ahead = X[t], rewards[t : t + n]
+        reward = ahead @ gamma ** np.arange(len(ahead))  # the discounted rewards
+        u = x - gamma**n * X[t + n] if t + n < T else x  # x − γⁿx(Sₜ₊ₙ)
+        A += np.outer(x, u)
+        b += reward * x
+    return np.linalg.solve(A + ridge * np.eye(d), b)
+
+
+def own_step_sizes(w, m, x, reward, discount, x_next, alpha):
+    v = w @ x
+    v_next = w @ x_next
+    target = reward + discount * v_next
+    delta = target - v  # δ
+    m = m + x * x  # m
+    w = w + alpha * delta * x / m
+    return w, m
 
 
 # Designs
@@ -250,6 +286,28 @@ EXERCISES = [
         holds=methods_disagree,
     ),
     Written("samples_or_seconds", points=2),
+    Function(
+        "n_step_lstd",
+        points=3,
+        hints=[
+            "An n-step error is (some rewards) − (x(Sₜ) − γⁿx(Sₜ₊ₙ))ᵀw. Which part goes into A?",
+            "When t + n reaches the end of the episode, there are fewer rewards and no estimate.",
+        ],
+        cases=n_step_case,
+        rule=n_step_lstd,
+    ),
+    Function(
+        "own_step_sizes",
+        points=2,
+        hints=[
+            "`x * x` and `x / m` work entry by entry.",
+            "Update m first, with `m += …`, and then w.",
+        ],
+        cases=sizes_case,
+        in_place=("w", "m"),
+        rule=own_step_sizes,
+    ),
+    Written("recursive_derived", points=3),
 ]
 
 MISTAKES = [
@@ -370,5 +428,44 @@ MISTAKES = [
         "state-not-covered",
         "data that leaves out a state",
         "Least squares can say nothing about a feature that the data never switches on.",
+    ),
+    Mistake(
+        "one-step-part",
+        "one step in a part of the n-step error",
+        "The n-step error has up to n rewards, and then the estimate of the state n steps later.",
+        "X[t + n] -> X[t + 1]",
+        "X[t + n] -> X[t + n - 1]",
+        "ahead @ gamma ** np.arange(len(ahead)) -> rewards[t]",
+    ),
+    Mistake(
+        "last-steps-dropped",
+        "the last steps left out",
+        "Near the end a return has fewer than n rewards, but it still counts.",
+        "range(T) -> range(T - n) && T, d = X.shape -> T, d = X.shape",
+        "range(T) -> range(T - n + 1) && T, d = X.shape -> T, d = X.shape",
+    ),
+    Mistake(
+        "one-step-size",
+        "one step size for all the weights",
+        "Each weight has its own entry of m, which adds up the squares of its own feature.",
+        "x * x -> x @ x",
+        "/ m -> / m.sum()",
+        "/ m ->",
+    ),
+    Mistake(
+        "wrong-sum",
+        "a sum of something other than x²",
+        "m adds up the square of each feature, and the step is divided by m itself.",
+        "x * x -> x",
+        "x * x -> abs(x)",
+        "x * x -> (delta * x) ** 2",
+        "m + x * x -> x * x",
+        "/ m -> / np.sqrt(m)",
+    ),
+    Mistake(
+        "old-sum",
+        "the old m in the update of w",
+        "Add this step's x² first. Otherwise the first visit to a feature divides by almost 0.",
+        "/ m -> / (m - x * x)",
     ),
 ]

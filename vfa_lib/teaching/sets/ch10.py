@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from vfa_lib.teaching.kinds import ByHand, Case, Experiment, FindTheBug, Function, Written
 from vfa_lib.teaching.mistakes import Mistake
-from vfa_lib.teaching.sets import ch08, draw
+from vfa_lib.teaching.sets import ch05, ch08, draw
 from vfa_lib.teaching.sets.read import indices
 from vfa_lib.teaching.sets.steps import (
     ActionStep,
@@ -62,6 +62,12 @@ def lspi_case(rng: Generator, size: int) -> Case:
             return {"w": first} | case | {"ridge": ch08.RIDGE, "iterations": iterations}
 
 
+def advantage_case(rng: Generator, size: int) -> Case:
+    case, X = ch05.rule_case(rng, size), draw.integers(rng, 3, size)
+    case["x"] = X[rng.integers(3)].copy()
+    return case | {"X": X, "q_next": ch05.next_values(rng), "alpha": 0.1, "kappa": 0.4}
+
+
 # Rules
 
 
@@ -103,6 +109,15 @@ def lspi_weights(w, X, steps, gamma, ridge, iterations):
             A += np.outer(x, u)
             b += reward * x
         w = np.linalg.solve(A + ridge * np.eye(d), b)  # w
+    return w
+
+
+def advantage_learning(w, x, reward, discount, X, q_next, alpha, kappa):
+    v = w @ x
+    gap = (X @ w).max() - v  # the gap
+    target = reward + discount * q_next.max() - kappa * gap  # the target
+    delta = target - v
+    w = w + alpha * delta * x
     return w
 
 
@@ -196,6 +211,18 @@ EXERCISES = [
         holds=covers_the_corridor,
     ),
     Written("which_method", points=2),
+    Function(
+        "advantage_learning",
+        points=2,
+        hints=[
+            "`X @ w` holds q̂ for every action in S, and `q_next` the same in S′.",
+            "For a greedy action the gap is 0, and the rule is Q-learning.",
+        ],
+        cases=advantage_case,
+        in_place=("w",),
+        rule=advantage_learning,
+    ),
+    Written("lstdq_model_derived", points=3),
 ]
 
 MISTAKES = [
@@ -277,5 +304,25 @@ MISTAKES = [
         "repeated-samples",
         "samples spent on what is already known",
         "Least squares keeps all that a sample tells it. Where there is no chance, once is enough.",
+    ),
+    Mistake(
+        "gap-left-out",
+        "plain Q-learning, without the gap",
+        "Subtract κ times the gap from the target.",
+        "kappa -> 0",
+    ),
+    Mistake(
+        "gap-at-next-state",
+        "a gap measured in S′",
+        "The gap compares the action taken with the best action in the same state, S.",
+        "(X @ w).max() - v -> q_next.max() - v",
+    ),
+    Mistake(
+        "gap-scaled",
+        "a gap with the wrong factor",
+        "The gap is multiplied by κ alone, and subtracted.",
+        "kappa * gap -> discount * kappa * gap",
+        "kappa * gap -> gap",
+        "- kappa -> + kappa",
     ),
 ]

@@ -146,6 +146,7 @@ EXERCISES = [
     ),
     Written("shop_report", points=6),
     Written("your_own_problem", points=10),
+    Written("paired_error_derived", points=3),
 ]
 
 MISTAKES = [

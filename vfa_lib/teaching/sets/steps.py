@@ -31,6 +31,13 @@ class ActionStep(NamedTuple):
     last: bool
 
 
+class Lookup(dict[Any, Any]):
+    """A function for a student to call, which shows itself as the table that it is."""
+
+    def __call__(self, *key: Any) -> Any:
+        return self[key if len(key) > 1 else key[0]]
+
+
 def ending(rng: Generator) -> dict[str, bool]:
     """A step goes on, terminates or meets a time limit, equally often."""
     kind = int(rng.integers(3))
