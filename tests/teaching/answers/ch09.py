@@ -164,7 +164,7 @@ def _(actions):
 
 @right("double_too_low")
 def _(actions):
-    q = np.r_[1.0, np.full(actions - 1, 0.4)]
+    q = np.r_[1.0, np.full(actions - 1, 0.1)]
     noise = np.random.default_rng(1).choice([-1, 1], (2, 2000, actions))
     return q, q + noise[0], q + noise[1]
 
