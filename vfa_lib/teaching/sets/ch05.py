@@ -535,7 +535,7 @@ MISTAKES = [
     Mistake(
         "discount-left-out",
         "a missing discount",
-        "`discount` multiplies the next value. It is γ, or 0 at a termination.",
+        "The next value is multiplied by γ, or by 0 at a termination.",
         "discount * -> 1 *",
     ),
     Mistake(

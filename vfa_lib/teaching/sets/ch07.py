@@ -431,7 +431,7 @@ MISTAKES = [
         "eta-misplaced",
         "η in the wrong blocks",
         "η = β/α multiplies all of h's update, and none of w's.",
-        "eta -> 1",
-        "eta -> (1 / eta)",
+        *[f"eta * A, eta * C -> {row}" for row in ("A, C", "A, eta * C", "eta * A, C")],
+        "eta * A, eta * C -> A / eta, C / eta",
     ),
 ]
