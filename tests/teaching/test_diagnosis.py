@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from vfa_lib.teaching.kinds import ByHand, Function
 from vfa_lib.teaching.sets import exercises
 
 
@@ -147,6 +148,16 @@ def builds_a_list(w, x, steps, gamma, alpha):
 def test_the_search_never_puts_a_list_into_itself():
     assert judged("mc_episode", builds_a_list).mistake is None
     assert not CIRCULAR
+
+
+def test_every_function_can_show_its_values_on_the_way():
+    for name, exercise in exercises().items():
+        if isinstance(exercise, Function) and not isinstance(exercise, ByHand):
+            case = next(exercise.draw(0))
+            diagnosis = exercise._diagnosis([case], [None])
+            assert diagnosis.condition() == "", name
+            shown = diagnosis.model.workings(case.values())
+            assert len(shown) == diagnosis.model.noted.count("  # "), name
 
 
 def test_an_error_gives_the_shapes_in_its_line():

@@ -186,7 +186,7 @@ def _conditions(case: Case) -> Iterable[str]:
             yield f"when `{name}` has more than one entry"
         elif isinstance(value, int) and name in ("n", "iterations", "tilings") and value > 1:
             yield f"when `{name}` is above 1"
-    if "a_next" in case and case["a"] != case["a_next"]:
+    if {"a", "a_next"} <= case.keys() and case["a"] != case["a_next"]:
         yield "when `a_next` differs from `a`"
     if steps := case.get("steps"):
         facts = {

@@ -269,6 +269,7 @@ MISTAKES = [
         "α divided by the number of tilings",
         "That is a good way to choose α, but it is the caller's job. The update uses α as given.",
         "+= alpha -> += alpha / len(active)",
+        "+ alpha -> + alpha / len(active(state))",
     ),
     Mistake(
         "active-weights-only",

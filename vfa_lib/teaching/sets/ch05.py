@@ -494,6 +494,13 @@ MISTAKES = [
         "q_next[a_next] == q_next.max() -> True",
     ),
     Mistake(
+        "trace-left-alone",
+        "a trace that is left as it was",
+        "`E = 0` and `E = c * E` make a new array. Change it with `E *= …` or `E[:] = …`.",
+        "else 0 * E -> else E",
+        "E = discount * lam * E if -> unseen = discount * lam * E if",
+    ),
+    Mistake(
         "cut-when-greedy",
         "a trace that is cut after the wrong actions",
         "E lives on if A′ is greedy, and is cleared if it is not.",

@@ -592,6 +592,13 @@ MISTAKES = [
         "(w - w_minus) -> (w0 - w_minus)",
     ),
     Mistake(
+        "followed-too-soon",
+        "a w⁻ that moves before the update",
+        "Update w first, with the old w⁻ in its target.",
+        "v = w @ x -> w_minus = w_minus + tau * (w - w_minus); v = w @ x"
+        " && + tau * (w - w_minus)\n ->\n",
+    ),
+    Mistake(
         "not-an-average",
         "a w⁻ that is not an average",
         "w⁻ moves by τ times its distance from w.",
@@ -702,6 +709,7 @@ MISTAKES = [
         "without-replacement",
         "a draw without replacement",
         "A row may be drawn more than once, so a batch may be larger than the memory.",
+        error="larger sample than population",
     ),
     Mistake(
         "empty-rows",
