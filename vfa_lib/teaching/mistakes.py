@@ -24,7 +24,7 @@ CHANGED = Mistake(
 )
 NOT_IN_PLACE = Mistake(
     "not-in-place",
-    "a new array in place of a changed one",
+    "an update that is missing, or not made in place",
     "This function must change the arrays that it is given. Write `w += step`, or `E[:] = …`. "
     "`w = w + step` makes a new array, which the caller never sees.",
 )
