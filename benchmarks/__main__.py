@@ -7,13 +7,14 @@ from importlib.metadata import version
 
 from tools.notebooks import chapters, find
 
-from . import checks, grading, learners, notebooks, peers
+from . import checks, grading, learners, notebooks, peers, rules
 from .workloads import WORKLOADS
 
 parser = argparse.ArgumentParser("python course.py bench", description=__doc__)
 sections = {
     "peers": lambda: peers.peers(options.workloads, options.peers),
     "threads": lambda: peers.threads(options.workloads),
+    "rules": rules.rules,
     "learners": learners.learners,
     "chapters": lambda: notebooks.chapters(options.chapters),
     "labs": lambda: notebooks.labs(options.chapters, options.presses, bool(options.peers)),

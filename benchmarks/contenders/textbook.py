@@ -6,10 +6,13 @@ import gymnasium
 import numpy as np
 
 from ..workloads import (
+    ALPHAS,
+    LAMS,
     PENDULUM_GAMMA,
     RIDGE,
     Workload,
     car_score,
+    group_rms,
     pendulum_features,
     pendulum_samples,
     pendulum_score,
@@ -56,6 +59,21 @@ def td_lambda(work: Workload) -> Variants:
                 E[:] = 0
                 errors.append(rms(x @ w))
         return work.steps, np.array([np.mean(errors[-100:])])
+
+    return {"": job}
+
+
+def study(work: Workload) -> Variants:
+    lam, alpha = (each.ravel() for each in np.meshgrid(LAMS, ALPHAS, indexing="ij"))
+
+    def job() -> tuple[float, np.ndarray]:
+        w, E = np.zeros((2, 10, work.settings))  # every setting at once
+        for s, reward, s_next, done in walk(work.steps):
+            delta = reward + (0 if done else w[s_next // 100]) - w[s // 100]
+            E[s // 100] += 1
+            w += alpha * delta * E
+            E *= 0 if done else lam
+        return work.steps * work.settings, group_rms(w.T).mean(keepdims=True)
 
     return {"": job}
 

@@ -6,7 +6,7 @@ import numpy as np
 
 import vfa_lib as vfa
 from vfa_lib import plots
-from vfa_lib.plots.machines import cart_pole
+from vfa_lib.plots import cart_pole
 
 MOST_FRAMES = 100
 
