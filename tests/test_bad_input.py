@@ -111,3 +111,11 @@ def test_a_default_ridge_does_not_hide_an_endless_undiscounted_loop(solve):
 def test_the_error_names_the_argument(message, call):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("part", ["data", "indices", "indptr"])
+def test_the_sparse_matrices_that_the_library_keeps_cannot_be_overwritten(part):
+    tiles = vfa.tile_coding(WALK, tilings=2, tiles=2)
+    for matrix in WALK.model.P, vfa.boyan_chain().model.P, tiles.matrix:
+        with pytest.raises(ValueError, match="read-only"):
+            getattr(matrix, part)[:] = 10**6

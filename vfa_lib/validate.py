@@ -137,6 +137,10 @@ def read_only(values: Any) -> Any:
     """A view of an array that cannot be changed, or of each in one of the library's NamedTuples."""
     if isinstance(values, np.ndarray):
         return np.asarray(values.data.toreadonly())  # unlike a flag, this cannot be set back
+    if hasattr(values, "indptr"):  # a sparse matrix of ours: SciPy checks no bounds either
+        values.sum_duplicates()  # now, since it would otherwise sort them in place later
+        for part in "data", "indices", "indptr":
+            setattr(values, part, read_only(getattr(values, part)))
     if isinstance(values, tuple) and type(values).__module__.startswith(f"{__package__}."):
         return type(values)(*map(read_only, values))
     return values

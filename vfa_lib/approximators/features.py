@@ -96,7 +96,7 @@ class Features(Approximator):
         """X, with a row for each state of a finite problem."""
         if not self.n_states:
             raise ValueError("x is for continuous states, so it has no table: call x(states).")
-        return self.as_matrix(self._table)
+        return validate.read_only(self.as_matrix(self._table))
 
     def __call__(self, states: Any) -> np.ndarray:
         """x(s) for one state, or for an array of them."""

@@ -26,7 +26,7 @@ class Draws(Stream):
             steps = blank_steps(min(BLOCK, self.length - done))
             steps.next_state[:] = steps.last[:] = 0
             _draw(mu, steps.state, rng)
-            yield Transitions.trusted(steps, largest_reward=self.largest)
+            yield Transitions._trusted(steps, largest_reward=self.largest)
 
 
 @jit

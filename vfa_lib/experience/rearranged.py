@@ -28,7 +28,7 @@ def leaps(data: Data) -> Data:
         reward=G, discount=discount, next_state=steps.next_state.take(end, axis=0)
     )
     steps = steps._replace(ratio=NO_RATIOS)
-    return Transitions.trusted(steps, unit=data.unit, problem_states=data.problem_states)
+    return Transitions._trusted(steps, unit=data.unit, problem_states=data.problem_states)
 
 
 class Leaps(Stream):
@@ -62,7 +62,7 @@ class Replay(Stream):
             out = Steps(*(column[: len(drawn)] for column in room))
             _gather(_in_rows(memory), drawn, _in_rows(out))
             out = out._replace(ratio=memory.ratio[drawn]) if self.off_policy else out
-            yield Transitions.trusted(out, largest_reward=self.memory.largest_reward)
+            yield Transitions._trusted(out, largest_reward=self.memory.largest_reward)
 
 
 @jit

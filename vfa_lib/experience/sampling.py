@@ -154,7 +154,7 @@ class Stream(validate.Fixed):
             steps = steps._replace(ratio=self.ratios[steps.state, action])
         known: dict[str, Any] = {"unit": self.unit, "first_gap": None, "endless": self.endless}
         known |= {"problem_states": self.problem_states}
-        return Transitions.trusted(
+        return Transitions._trusted(
             steps, n_actions=self.problem.n_actions, largest_reward=largest_reward, **known
         )
 

@@ -120,7 +120,7 @@ class Transitions(validate.Fixed):
         self.steps = Steps(state, reward, discount, next_state, last, terminal, action, ratio)
 
     @classmethod
-    def trusted(cls, steps: Steps, **known: Any) -> "Transitions":
+    def _trusted(cls, steps: Steps, **known: Any) -> "Transitions":
         """Wrap arrays that the library made itself, with any properties it already knows."""
         data = cls.__new__(cls)
         data.__setstate__(known | {"steps": steps})
@@ -140,7 +140,7 @@ class Transitions(validate.Fixed):
                 raise ValueError(f"{name} must be in all of the logs, or in none.")
         size = sizes.pop() if len(sizes) == 1 else None
         n_actions = max(each.n_actions for each in logs)
-        return cls.trusted(steps, n_actions=n_actions, problem_states=size, cut=logs[-1].cut)
+        return cls._trusted(steps, n_actions=n_actions, problem_states=size, cut=logs[-1].cut)
 
     @functools.cached_property
     def ends(self) -> np.ndarray:
@@ -197,7 +197,7 @@ class Transitions(validate.Fixed):
         """The same experience with another discount. Terminations stay, even through γ = 0."""
         discount = validate.fraction("gamma", gamma) * ~self.steps.terminal
         known = {name: value for name, value in vars(self).items() if name != "steps"}
-        return self.trusted(self.steps._replace(discount=discount), **known)
+        return self._trusted(self.steps._replace(discount=discount), **known)
 
     def episodes(self, start: int, stop: int | None = None) -> "Transitions":
         """Episodes `start` to `stop` − 1; or, given one number, that many from the beginning."""
@@ -205,7 +205,7 @@ class Transitions(validate.Fixed):
         stop = validate.count("stop", stop, 1, len(self.ends))
         start = validate.count("start", start, 0, stop - 1)
         data = self[self.ends[start - 1] if start else 0 : self.ends[stop - 1]]
-        return self.trusted(**vars(data), unit="episodes")
+        return self._trusted(**vars(data), unit="episodes")
 
     def blocks(self, size: int, whole_episodes: bool) -> Iterator["Transitions"]:
         """The data in order, about `size` steps at a time."""
@@ -217,7 +217,7 @@ class Transitions(validate.Fixed):
             stop = min(start + size, len(self))
             if whole_episodes:
                 stop = self.ends[np.searchsorted(self.ends, stop)]
-            yield self.trusted(Steps(*(column[start:stop] for column in self.steps)), cut=self.cut)
+            yield self._trusted(Steps(*(column[start:stop] for column in self.steps)), cut=self.cut)
             start = stop
 
     def __len__(self) -> int:
@@ -244,7 +244,7 @@ class Transitions(validate.Fixed):
         part = Steps(*(c[steps] if len(c) else c for c in self.steps))._replace(last=last)
         cut = self.cut if rows[-1] == len(self) - 1 else not self.steps.last[rows[-1]]
         known = {"n_actions": self.n_actions, "problem_states": self.problem_states}
-        return self.trusted(part, cut=cut, **known)
+        return self._trusted(part, cut=cut, **known)
 
     def to_pandas(self) -> Any:
         """A DataFrame with a row for each step, which `vfa.from_log` reads back."""

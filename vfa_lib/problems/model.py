@@ -60,7 +60,8 @@ class Model(MDP):
     def P(self) -> sparse.csr_array:
         on = ~self.terminates & (self.probability > 0)
         shape = (self.n_states * self.n_actions, self.n_states)
-        return sparse.csr_array((self.probability[on], (self.pair[on], self.next_state[on])), shape)
+        P = sparse.csr_array((self.probability[on], (self.pair[on], self.next_state[on])), shape)
+        return validate.read_only(P)
 
     @functools.cached_property
     def r(self) -> np.ndarray:

@@ -70,7 +70,8 @@ class WalkMDP(MDP):
         s_next += s_next >= 0  # never a jump of 0
         s_next += np.repeat(s, left + right)
         self.n_actions, self.start = 1, 1.0 * (s == start)
-        self.P = sparse.csr_array((np.full(len(s_next), chance), s_next, first), (n, n))
+        P = sparse.csr_array((np.full(len(s_next), chance), s_next, first), (n, n))
+        self.P = validate.read_only(P)
         self.r = chance * (left - right)[:, None]
         self.ending = chance * (2 * jump - left - right)[:, None]
 

@@ -268,7 +268,7 @@ EXERCISES = [
         "sherman_morrison",
         points=2,
         hints=[
-            "Bx and uᵀB are vectors, at O(N²) each. Their outer product costs O(N²) too.",
+            "Bx and uᵀB are vectors, at O(d²) each. Their outer product costs O(d²) too.",
             "B is not symmetric, so `u @ B` and `B @ u` differ.",
         ],
         cases=inverse_case,
