@@ -16,8 +16,10 @@ sections = {
     "threads": lambda: peers.threads(options.workloads),
     "rules": rules.rules,
     "learners": learners.learners,
-    "chapters": lambda: notebooks.chapters(options.chapters),
-    "labs": lambda: notebooks.labs(options.chapters, options.presses, bool(options.peers)),
+    "chapters": lambda: notebooks.chapters(options.chapters, options.tenfold),
+    "labs": lambda: notebooks.labs(
+        options.chapters, options.presses, bool(options.peers), options.tenfold
+    ),
     "check": checks.checks,
     "grade": lambda: grading.grading(options.students, bool(options.peers)),
 }
@@ -26,6 +28,12 @@ parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WO
 parser.add_argument("--peers", nargs="*", choices=peers.PEERS, default=list(peers.PEERS))
 parser.add_argument("--chapters", nargs="+", type=find, default=chapters())
 parser.add_argument("--presses", type=int, default=10, help="key presses for each slider")
+parser.add_argument(
+    "--tenfold",
+    action=argparse.BooleanOptionalAction,
+    default=True,
+    help="also time chapters and labs with ten times the work",
+)
 parser.add_argument("--students", type=int, default=200, help="the size of the class to grade")
 options = parser.parse_args()
 if unknown := set(options.sections) - set(sections):

@@ -79,7 +79,7 @@ def run_chapter(
         return first or np.nan, time.perf_counter() - began, peak_memory(client.km) / 1e6
 
 
-def chapters(paths: list[Path]) -> None:
+def chapters(paths: list[Path], tenfold: bool) -> None:
     """Print each chapter's time and memory."""
 
     def rows() -> Iterator[list[Any]]:
@@ -87,12 +87,11 @@ def chapters(paths: list[Path]) -> None:
             with tempfile.TemporaryDirectory() as empty:
                 cold = run_chapter(path, False, NUMBA_CACHE_DIR=empty)[0]
             first, whole, megabytes = np.min([run_chapter(path, True) for _ in range(2)], axis=0)
-            _, longer, more = run_chapter(path, True, TENFOLD)
-            seconds = (f"{s:.1f}" for s in (cold, first, whole, longer))
-            yield [path.stem, *seconds, megabytes, more]
+            larger = run_chapter(path, True, TENFOLD)[1:] if tenfold else ()
+            yield [path.stem, *(f"{s:.1f}" for s in (cold, first, whole)), megabytes, *larger]
 
     columns = ["first picture, nothing compiled, s", "first picture, s", "whole, s"]
-    columns += ["whole at 10×, s", "peak MB", "peak MB at 10×"]
+    columns += ["peak MB", *["whole at 10×, s", "peak MB at 10×"] * tenfold]
     table("Chapters", ["Chapter", *columns], rows())
 
 
@@ -110,28 +109,31 @@ def run_labs(
         return time_sliders(page, presses), time_buttons(page), lab.peak_memory() / 1e6
 
 
-def labs(paths: list[Path], presses: int, rival: bool) -> None:
+def labs(paths: list[Path], presses: int, rival: bool, tenfold: bool) -> None:
     """Print each chapter's slowest slider and button, and the least advantage over `interact`."""
 
     def worst(timings: list[Timing]) -> str:
         slowest = max(timings, key=lambda timing: timing.median)
         return f"{slowest.median:.0f} ({slowest.label})"
 
+    def slowest(buttons: list[float]) -> Any:
+        return max(buttons, default="–")
+
     def row(lab: JupyterLab, path: Path) -> list[Any]:
         ours, buttons, megabytes = run_labs(lab, path, presses)
-        larger, larger_buttons, more = run_labs(lab, path, min(presses, 3), TENFOLD)
-        sliders, medians = ["–"] * 5, np.array([t.median for t in ours])
-        if ours:
-            usual = f"{np.median(medians):.0f}", worst(ours), f"{max(t.p95 for t in ours):.0f}"
-            sliders = [*usual, "–", worst(larger)]
-        if ours and rival:
-            theirs = [t.median for t in run_labs(lab, path, 3, WITH_INTERACT)[0]]
-            sliders[3] = f"{(theirs / medians).min():.1f}×"
-        clicks = f"{max(buttons):,.0f} → {max(larger_buttons):,.0f}" if buttons else "–"
-        return [path.stem, len(ours), *sliders, clicks, f"{megabytes:,.0f} → {more:,.0f}"]
+        medians = np.array([t.median for t in ours])
+        usual = [np.median(medians), worst(ours), max(t.p95 for t in ours)] if ours else ["–"] * 3
+        cells = [path.stem, len(ours), *usual, slowest(buttons), megabytes]
+        if rival:
+            theirs = [t.median for t in run_labs(lab, path, 3, WITH_INTERACT)[0]] if ours else []
+            cells += [f"{(theirs / medians).min():.1f}×" if ours else "–"]
+        if tenfold:
+            larger, buttons, megabytes = run_labs(lab, path, min(presses, 3), TENFOLD)
+            cells += [worst(larger) if larger else "–", slowest(buttons), megabytes]
+        return cells
 
     columns = ["Chapter", "sliders", "typical median", "worst median", "worst 95th percentile"]
-    columns += ["least lead on interact", "worst median at 10×"]
-    columns += ["slowest button, 1× → 10×", "peak MB, 1× → 10×"]
+    columns += ["slowest button", "peak MB", *["least lead on interact"] * rival]
+    columns += ["worst median at 10×", "slowest button at 10×", "peak MB at 10×"] * tenfold
     with jupyterlab() as lab:
         table("Labs: ms from key to pixels", columns, (row(lab, path) for path in paths))
