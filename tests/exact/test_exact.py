@@ -192,7 +192,8 @@ def test_a_policy_function_that_draws_its_action_is_refused(chance):
 
 
 def test_a_loop_that_the_start_never_reaches_costs_only_its_own_states():
-    cliff = vfa.from_gymnasium(gymnasium.make("CliffWalking-v1"), gamma=1)
+    name = max(key for key in gymnasium.registry if key.startswith("CliffWalking-v"))
+    cliff = vfa.from_gymnasium(gymnasium.make(name), gamma=1)
     policy = vfa.optimal_action_values(cliff).argmax(axis=1)
     policy[0] = 0  # in the top corner, walk into the wall
     q = vfa.action_values(cliff, policy=policy)
