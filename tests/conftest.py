@@ -1,7 +1,8 @@
-"""Chapters run in this process, once each, for the tests that look inside them."""
+"""What many tests share: chapters, run once each in this process, and Gymnasium's environments."""
 
 import functools
 
+import gymnasium
 import matplotlib
 import pytest
 
@@ -20,3 +21,11 @@ def run_chapter(name):
 def chapter():
     """`chapter("03")` holds, as attributes, every name that chapter 03 leaves defined."""
     return run_chapter
+
+
+@pytest.fixture(scope="session")
+def newest():
+    """`newest("Taxi")` makes its latest version, whose number differs between Gymnasium's."""
+    return lambda name: gymnasium.make(
+        max(key for key in gymnasium.registry if key.startswith(f"{name}-v"))
+    )

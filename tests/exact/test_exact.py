@@ -2,7 +2,6 @@
 
 import tracemalloc
 
-import gymnasium
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -191,9 +190,8 @@ def test_a_policy_function_that_draws_its_action_is_refused(chance):
         vfa.true_values(vfa.chain_walk(4), policy=lambda s: int(rng.random() < chance))
 
 
-def test_a_loop_that_the_start_never_reaches_costs_only_its_own_states():
-    name = max(key for key in gymnasium.registry if key.startswith("CliffWalking-v"))
-    cliff = vfa.from_gymnasium(gymnasium.make(name), gamma=1)
+def test_a_loop_that_the_start_never_reaches_costs_only_its_own_states(newest):
+    cliff = vfa.from_gymnasium(newest("CliffWalking"), gamma=1)
     policy = vfa.optimal_action_values(cliff).argmax(axis=1)
     policy[0] = 0  # in the top corner, walk into the wall
     q = vfa.action_values(cliff, policy=policy)

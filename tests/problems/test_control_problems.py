@@ -57,9 +57,8 @@ def value_iteration(problem, sweeps):
 
 @pytest.mark.parametrize("gamma", [0.9, 1.0])
 @pytest.mark.parametrize("name", ["CliffWalking", "Taxi", "FrozenLake"])
-def test_optimal_action_values_agree_with_value_iteration(name, gamma):
-    name = max(key for key in gymnasium.registry if key.startswith(f"{name}-v"))
-    problem = vfa.from_gymnasium(gymnasium.make(name), gamma=gamma)
+def test_optimal_action_values_agree_with_value_iteration(name, gamma, newest):
+    problem = vfa.from_gymnasium(newest(name), gamma=gamma)
     q = vfa.optimal_action_values(problem)
     np.testing.assert_allclose(q, value_iteration(problem, 2000), atol=1e-8)
     if gamma == 1 and not name.startswith("Taxi"):

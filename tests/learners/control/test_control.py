@@ -162,9 +162,8 @@ def test_sarsa_learns_q_of_its_behaviour_and_q_learning_learns_q_star():
     np.testing.assert_allclose(best, vfa.optimal_action_values(problem).max(axis=1))
 
 
-def test_on_the_cliff_sarsa_earns_more_but_q_learning_finds_the_shortest_path():
-    name = max(key for key in gymnasium.registry if key.startswith("CliffWalking-v"))
-    cliff = vfa.from_gymnasium(gymnasium.make(name), gamma=1)
+def test_on_the_cliff_sarsa_earns_more_but_q_learning_finds_the_shortest_path(newest):
+    cliff = vfa.from_gymnasium(newest("CliffWalking"), gamma=1)
     sarsa, q = (
         f(cliff, vfa.table_lookup(cliff), episodes=2000) for f in (vfa.sarsa, vfa.q_learning)
     )
