@@ -10,7 +10,7 @@ from .engine.learn import learn
 from .engine.machine.jit import compiled, interpreted
 from .engine.results import ControlRun, Run
 from .engine.rules import RuleError
-from .engine.schedules import decaying
+from .engine.schedules import decaying, each
 from .engine.sweep import sweep
 from .engine.sweep_results import Results
 from .exact.action_values import action_values, optimal_action_values
@@ -67,6 +67,7 @@ __all__ = [
     "compiled",
     "control",
     "decaying",
+    "each",
     "dqn",
     "emphatic_td",
     "error_split",

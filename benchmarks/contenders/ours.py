@@ -62,10 +62,11 @@ def study(work: Workload) -> Variants:
     def job() -> tuple[float, np.ndarray]:
         data = [vfa.sample(WALK, steps=work.steps, seed=seed) for seed in range(work.seeds)]
 
-        def weights(alpha: float, lam: float) -> list[np.ndarray]:
-            return [run.w for run in vfa.td_lambda(data, x, alpha=alpha, lam=lam, snapshots=1)]
+        def weights(lam: float) -> list[list[np.ndarray]]:
+            study = vfa.td_lambda(data, x, alpha=vfa.each(ALPHAS), lam=lam, snapshots=1)
+            return [[run.w for run in runs] for runs in study]
 
-        w = vfa.sweep(weights, lam=LAMS, alpha=ALPHAS, progress=False).values
+        w = [weights(lam) for lam in LAMS]
         return work.steps * work.seeds * work.settings, np.sqrt(vfa.msve(WALK, x, w)).mean((0, 1))
 
     return {"": job}

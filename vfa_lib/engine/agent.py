@@ -11,6 +11,7 @@ import numpy as np
 from ..approximators.greedy import probabilities
 from .divergence import Limit
 from .lazy import settle
+from .machine.abreast import ABREAST, abreast
 from .machine.hints import seldom, short_loop
 from .machine.jit import PlainPython, compiled, helper
 from .machine.lanes import load, store
@@ -25,9 +26,9 @@ WHOLE = (
     "n_live",
     "steps age episode",  # these are for control
 )
-REAL = "scale owed largest_reward epsilon episode_reward total_reward"
-FIELDS = [(name, np.int64) for name in " ".join(WHOLE).split()]
-RUN = np.dtype((np.record, FIELDS + [(name, np.float64) for name in REAL.split()]))
+REAL = "scale largest_reward epsilon episode_reward total_reward"
+FIELDS = dict.fromkeys(" ".join(WHOLE).split(), np.int64) | dict.fromkeys(REAL.split(), np.float64)
+RUN = np.dtype((np.record, list(FIELDS.items())))
 
 
 @compiled
@@ -42,6 +43,7 @@ class Agent(NamedTuple):
     few: tuple[bool, ...]  # as long as those lanes are many, if that is part of the table's type
     afresh: np.ndarray  # what the end of the memory holds when an episode begins
     lazy: Any  # None; or where y is, and the lists of its live lanes
+    abreast: tuple[bool, ...]  # not empty if each weight is a number for each of several α
     spare: np.ndarray
     q_next: np.ndarray
     limit: Limit
@@ -63,11 +65,18 @@ class PythonCall(Call, PlainPython):
 
 
 @helper
-def estimate(q_hat: Pairs, memory: Any, lazy: Any, run: Any, s: Any, a: Any) -> float:
+def owed(y: Any, wide: tuple[bool, ...]) -> Any:
+    """Where a lazy run has the number that its weights are owed: just before y."""
+    return abreast(at(y, -ABREAST), wide)
+
+
+@helper
+def estimate(q_hat: Pairs, memory: Any, lazy: Any, wide: tuple[bool, ...], s: Any, a: Any) -> Any:
     """q̂(s, a) at a run's weights."""
     if lazy is None:
-        return q_hat.value(memory, s, a)
-    return q_hat.value(memory, s, a) + run.owed * q_hat.value(at(memory, lazy[0]), s, a)
+        return q_hat.value(abreast(memory, wide), s, a)
+    y = at(memory, lazy[0])
+    return q_hat.value(abreast(memory, wide), s, a) + owed(y, wide)[0] * q_hat.value(y, s, a)
 
 
 @helper
@@ -76,7 +85,7 @@ def update(call: Call, agent: Agent, k: int, tape: Any, ahead: int, acts: bool) 
     run, memory = agent.runs[np.uint64(k)], at(agent.memory, k * agent.memory.shape[1])
     i, t = run.i + ahead, run.t + ahead
     s, a = np.int64(tape.state[i]), np.int64(tape.action[i]) if acts else 0
-    value = estimate(agent.q_hat, memory, agent.lazy, run, s, a)
+    value = estimate(agent.q_hat, memory, agent.lazy, agent.abreast, s, a)
     if seldom(not agent.limit.allows(value, run.largest_reward, t + run.stop - i)):
         return False
     call.caller.update(call, agent, k, tape, i, t, value)
@@ -88,38 +97,40 @@ def begin(agent: Agent, k: int, tape: Any, acts: bool) -> float:
     """Start on an episode, seen from run.i to run.end. Return the estimate after its last step."""
     run, size = agent.runs[np.uint64(k)], agent.memory.shape[1]
     memory = at(agent.memory, k * size)
-    _forget(memory, agent.lazy, run, k)
+    _forget(memory, agent.lazy, agent.abreast, run, k)
     for j in range(0, len(agent.afresh), 8):
         store(memory, size - len(agent.afresh) + j, load(agent.afresh, j))
         short_loop(j)
     if not agent.window:
         return 0.0
     s, a = np.int64(tape.next_state[run.end]), np.int64(tape.next_action[run.end]) if acts else 0
-    return estimate(agent.q_hat, memory, agent.lazy, run, s, a)
+    return estimate(agent.q_hat, memory, agent.lazy, agent.abreast, s, a)
 
 
 @helper
-def _forget(memory: Any, lazy: Any, run: Any, k: int) -> None:
+def _forget(memory: Any, lazy: Any, wide: tuple[bool, ...], run: Any, k: int) -> None:
     if lazy is not None and run.n_live and run.t:
-        run.scale, row = 0.0, k * lazy[1].shape[1]
-        settle(memory, at(memory, lazy[0]), run, at(lazy[1], row), at(lazy[2], row))
+        run.scale, row, y = 0.0, k * lazy[1].shape[1], at(memory, lazy[0])
+        settle(abreast(memory, wide), y, owed(y, wide), run, at(lazy[1], row), at(lazy[2], row))
 
 
 @helper
 def snapshot(agent: Agent, k: int) -> None:
     """Keep run k's weights, and look up when that is next due."""
-    run, (_, most, d) = agent.runs[np.uint64(k)], agent.snapshots.shape
-    out = at(agent.snapshots, (k * most + run.taken) * d)
-    _weights(out, at(agent.memory, k * agent.memory.shape[1]), agent.lazy, run.owed, d)
+    run, (_, most, d, _) = agent.runs[np.uint64(k)], agent.snapshots.shape
+    out = at(abreast(at(agent.snapshots, 0), agent.abreast), (k * most + run.taken) * d)
+    _weights(out, at(agent.memory, k * agent.memory.shape[1]), agent.lazy, agent.abreast, d)
     run.taken += 1
     run.due = agent.at[k, run.taken]
 
 
 @helper
-def _weights(out: Any, memory: Any, lazy: Any, owed: float, d: int) -> None:
+def _weights(out: Any, memory: Any, lazy: Any, wide: tuple[bool, ...], d: int) -> None:
     for j in range(0, d, 8):  # what this writes past d is in the next snapshot's place, or spare
-        w = load(memory, j)
-        store(out, j, w if lazy is None else w + owed * load(memory, lazy[0] + j))
+        w = load(abreast(memory, wide), j)
+        if lazy is not None:
+            w = w + owed(at(memory, lazy[0]), wide)[0] * load(memory, lazy[0] + j)
+        store(out, j, w)
         short_loop(j)
 
 

@@ -23,15 +23,16 @@ from numba.extending import (
 )
 
 from . import as_arrays, as_vectors
-from .agent import chances
+from .agent import chances, owed
 from .lazy import Lazy
+from .machine.abreast import Abreast, abreast
 from .machine.jit import INLINE, USERS, PlainPython, compilable
 from .machine.kinds import define, kind
 from .machine.outside import fingerprint, without_njit
 from .machine.pointers import at, counter, view
 from .outer import matrix_at
 from .rules import Rule, RuleError
-from .schedules import Schedule
+from .schedules import Each, Schedule
 from .vectors import LazyTrace, LazyWeights, Vector
 
 
@@ -73,7 +74,7 @@ def look_back(self, call, agent, k, tape, first, t, G_next):
     while i >= first:
         s, s_next, end = np.int64(tape.state[i]), np.int64(tape.next_state[i]), i
         a, a_next, a_end = {actions}
-        G_next = tape.G[i] = {call}
+        G_next = abreast(tape.G, agent.abreast)[run.end - i] = {call}
         i -= 1
 """
 NO_RETURN = "def look_back(self, call, agent, k, tape, first, t, G_next): pass"
@@ -127,12 +128,15 @@ def _source(rule: Rule, way: Way) -> str:
     values = dict(rule.supplied) | {name: f"given_{name}" for name in rule.constants}
     for j, (name, setting) in enumerate(rule.settings.items()):
         values[name] = f"call.settings[{j}]" + ".at(t)" * isinstance(setting, Schedule)
-    lines = []
+        if isinstance(setting, Each):
+            values[name] = f"abreast(at(call.settings[{j}], 0), agent.abreast)[0]"
+    lines = ["weights = abreast(memory, agent.abreast)"]
     if way is Way.LAZY:
         lists = ", ".join(f"at(agent.lazy[{j}], k * agent.lazy[{j}].shape[1])" for j in (1, 2))
-        lines += [f"lazy = Lazy((memory, at(memory, agent.lazy[0]), run, {lists}))"]
+        lines += ["y = at(memory, agent.lazy[0])"]
+        lines += [f"lazy = Lazy((weights, y, owed(y, agent.abreast), run, {lists}))"]
     for j, (name, axes) in enumerate({"w": 1, **{n: k.axes for n, k in rule.kept.items()}}.items()):
-        values[name], place = f"kept_{name}", f"at(memory, call.places[{j}])" if j else "memory"
+        values[name], place = f"kept_{name}", f"at(memory, call.places[{j}])" if j else "weights"
         changes = f"counter({int(j > 0)})"
         if way is Way.LAZY and name in ("w", "E"):
             made = f"{'LazyTrace' if j else 'LazyWeights'}((lazy, {changes}))"
@@ -176,7 +180,8 @@ def _tools(way: Way, acts: bool, linear: bool) -> dict[str, Any]:
         functions["Estimate"] = lambda f, s, a, w: estimate(f.step, s, a, w)
         functions["Gradient"] = lambda f, s, a, w: gradient(f.step, s, a, w)
     tools = {name: getattr(made, name) for name in ("features", "rows", "lent")}
-    tools |= {"np": np, "at": at, "view": view, "chances": chances, "nothing_new": _nothing_new}
+    tools |= {each.__name__: each for each in (abreast, at, chances, owed, view)}
+    tools |= {"np": np, "nothing_new": _nothing_new}
     if way is Way.PYTHON:
         holder = namedtuple("holder", "step")
         tools |= {"Step": lambda fields: PythonStep(*fields), "counter": int}
@@ -201,7 +206,7 @@ def _nothing_new(result: Any, w: Any, rule: Any) -> None:
 @overload(_nothing_new, strict=False, jit_options=INLINE)
 def _compiled_nothing_new(result: Any, w: Any, rule: Any) -> Any:
     # Arrays have had a trial in Python. Anything doubtful among fast vectors is left to that too.
-    harmless = types.NoneType, types.Number, types.Boolean, type(w)
+    harmless = types.NoneType, types.Number, types.Boolean, Abreast, type(w)
     parts = getattr(result, "types", (result,))  # a tuple's, or its own
     if isinstance(w, types.Array) or all(isinstance(each, harmless) for each in parts):
         return lambda result, w, rule: None

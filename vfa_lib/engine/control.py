@@ -94,7 +94,7 @@ def control(
     parts = problem.dynamics, actor, q_hat.x.inputs.encoder
     plain = any(isinstance(part, PlainPython) for part in parts)
 
-    def work(way: Way, some: list[Any]) -> list[ControlRun]:
+    def work(job: Job, way: Way, some: list[Any]) -> list[ControlRun]:
         with problem.in_use():
             return _play(job, way, problem, behaviour, terms, some, times, plain)
 

@@ -4,7 +4,10 @@ import math
 import sys
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from .. import validate
+from .machine.abreast import ABREAST, beyond
 from .machine.hints import seldom
 from .machine.jit import compiled
 
@@ -29,8 +32,22 @@ class Limit(NamedTuple):
 class NoLimit(NamedTuple):
     """For a rule that is not given w, and so cannot move it."""
 
+    least: float = math.inf
+
     def allows(self, value: float, largest_reward: float, steps: int) -> bool:
         return True
+
+
+@compiled
+class Watch(NamedTuple):
+    """For runs abreast, of which none can stop alone. It notes those that have to be run again."""
+
+    least: float
+    passed: np.ndarray  # one number, with a bit for each α
+
+    def allows(self, values: Any, largest_reward: float, steps: int) -> bool:
+        self.passed[0] |= beyond(values, self.least)
+        return self.passed[0] != 2**ABREAST - 1
 
 
 def as_limit(limit: Any, first_value: float = 0.0) -> Limit:

@@ -7,6 +7,7 @@ import numpy as np
 from ..experience.data import Data, as_rows
 from ..experience.sampling import BLOCK, NEVER, Stream
 from .group import Group
+from .machine.lanes import aligned_empty
 from .machine.tables import fill_rows, pairs
 from .tape import Tapes
 
@@ -47,12 +48,17 @@ class Feed:
                 group.follow_on(k, block.steps.state[0])
             self.held[k], runs["i"][k], runs["stop"][k], runs["end"][k] = block, 0, len(block), -1
             runs["largest_reward"][k] = max(runs["largest_reward"][k], block.largest_reward)
-            self._load(k, np.empty(len(block) if group.rule.G else 1))
+            self._load(k, self._room_for_returns(k, block))
         return bool(self.sources)
 
     def close(self) -> None:
         """Let go of the streams, one of which may be holding a user's problem."""
         self.sources.clear()
+
+    def _room_for_returns(self, k: int, block: Any) -> np.ndarray:
+        G, width = self.tapes.tapes[k].G, self.group.width
+        longest = (len(block) if width == 1 else block.lengths.max()) if self.group.rule.G else 0
+        return aligned_empty(longest * width) if longest and len(G) <= longest * width else G
 
     def _make_room(self, k: int, rows: int) -> None:
         group, n = self.group, len(self.group.runs)

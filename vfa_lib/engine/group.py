@@ -1,5 +1,6 @@
 """Setting up an Agent for a few runs, and reading their results out of it."""
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -7,14 +8,16 @@ import numpy as np
 from .. import validate
 from ..approximators.action_values import ActionValues
 from . import outer
-from .agent import RUN, Agent, Call, PythonCall
+from .agent import FIELDS, RUN, Agent, Call, PythonCall
 from .as_vectors import SPARE
 from .calls import Way, caller
-from .divergence import Limit
+from .divergence import Limit, Watch
 from .machine import tables
+from .machine.abreast import ABREAST
 from .machine.interrupts import Pace
-from .machine.lanes import aligned_zeros
+from .machine.lanes import aligned_empty, aligned_zeros
 from .rules import Rule
+from .schedules import Each
 
 PROGRESS = ("t", "done", "largest_reward", "steps", "episode", "total_reward")
 
@@ -38,6 +41,7 @@ class Group:
     ) -> None:
         self.rule, self.way, self.q_hat, self.times = rule, way, q_hat, times
         k, d, most = len(times), q_hat.d, max(map(len, times))
+        self.width = ABREAST if rule.abreast else 1  # numbers in each weight
         pairs, self.finder = tables.pairs(q_hat, spare_rows)
         first, afresh = self._lay_out(w0)
         self.pasts: dict[int, Any] = {}
@@ -45,13 +49,14 @@ class Group:
         memory[:] = first
         self.runs = np.zeros(k, RUN)
         self.runs["begins"] = self.runs["scale"] = self.runs["taken"] = 1
-        at, snapshots = np.full((k, most + 1), -1), np.empty((k, most + -(-8 // d), d))
+        at = np.full((k, most + 1), -1)
+        snapshots = aligned_empty((k, most + -(-8 // d), d, self.width))
         for row, each in zip(at, times, strict=True):
             row[: len(each)] = each
-        snapshots[:, 0], self.runs["due"] = w0, at[:, 1]
+        snapshots[:, 0], self.runs["due"] = w0[:, None], at[:, 1]
         self.call = (PythonCall if way is Way.PYTHON else Call)(
             self.attempt(caller, rule, way),
-            tuple(rule.settings.values()),
+            tuple(map(_as_held, rule.settings.values())),
             tuple(self.places[name] for name in ("w", *rule.kept)),
         )
         self.agent = Agent(
@@ -63,9 +68,10 @@ class Group:
             pairs.table.width if isinstance(pairs.table, tables.Dense) and d <= tables.FEW else (),
             first[afresh:],
             self._lazy(pairs.table) if way is Way.LAZY else None,
+            (True,) * rule.abreast,
             aligned_zeros(0 if q_hat.linear else SPARE * tables.padded(d)),
             np.zeros((k + 1, q_hat.n_actions)),
-            limit,
+            Watch(limit.least, np.zeros(1, np.int64)) if rule.abreast else limit,
             at,
             snapshots,
         )
@@ -85,7 +91,7 @@ class Group:
     def resume(self, k: int, past: Any) -> None:
         """Put run k where an earlier one stopped."""
         run, memory = self.runs[k : k + 1], self.agent.memory[k]
-        self.agent.snapshots[k, 0], self.pasts[k] = past.w, past
+        self.agent.snapshots[k, 0, :, 0], self.pasts[k] = past.w, past
         for name, part in self._parts(past.w, past.kept).items():
             memory[self.places[name] :][: part.size] = part.ravel()
         for name in PROGRESS:
@@ -105,26 +111,31 @@ class Group:
             self.runs["begins"][k] = 0
 
     def results(self, last_states: Any) -> list[dict[str, Any]]:
-        """The fields of each one's Run."""
-        memory, d, found = self.agent.memory, self.q_hat.d, []
-        kept, w = [self.kept(k) for k in range(len(memory))], memory[:, :d].copy()
+        """The fields of each one's Run. Abreast, w and the snapshots have a row for each α."""
+        agent, d, found = self.agent, self.q_hat.d, []
+        w = agent.memory[:, : d * self.width].reshape(-1, d, self.width).transpose(0, 2, 1).copy()
         if self.way is Way.LAZY:
+            owed, y = np.split(agent.memory[:, self.places["E"] - ABREAST :], [ABREAST], axis=1)
             with np.errstate(all="ignore"):
-                w += self.runs["owed"][:, None] * memory[:, self.places["E"] :][:, :d]
-        largest = self._largest_values(w, last_states)
-        columns = (self.runs[name].tolist() for name in ("t", "taken", "diverged_at"))
-        for k, (t, taken, diverged_at) in enumerate(zip(*columns, strict=True)):
-            snapshots = self.agent.snapshots[k, : len(self.times[k])]
-            allowed = self.agent.limit.allows(largest[k], self.runs["largest_reward"][k], t)
-            if taken == len(snapshots) and not allowed:  # the very last updates have done it
-                taken, diverged_at = taken - 1, t
-            snapshots[taken:] = np.nan
+                w += owed[:, : self.width, None] * y[:, None, :d]
+        largest, all_snapshots = self._largest_values(w, last_states), agent.snapshots
+        all_snapshots = np.ascontiguousarray(all_snapshots.transpose(0, 3, 1, 2))
+        if not self.rule.abreast:
+            w, all_snapshots, largest = w[:, 0], all_snapshots[:, 0], largest[:, 0].tolist()
+        for k, numbers in enumerate(self.runs.tolist()):
+            run, times = dict(zip(FIELDS, numbers, strict=True)), self.times[k]
+            snapshots, t, taken = all_snapshots[k, ..., : len(times), :], run["t"], run["taken"]
+            allowed = agent.limit.allows(largest[k], run["largest_reward"], t)
+            if taken == len(times) and not allowed:  # the very last updates have done it
+                taken, run["diverged_at"] = taken - 1, t
+            snapshots[..., taken:, :] = np.nan
             found.append(
-                {"method": self.rule.method, "w": w[k], "snapshots": snapshots}
-                | {"at": self.times[k], "diverged_at": diverged_at or None}
-                | {"kept": kept[k], "ran_on": self.way.value}
-                | {"progress": {name: self.runs[name][k].item() for name in PROGRESS}}
+                {"method": self.rule.method, "w": w[k], "snapshots": snapshots, "at": times}
+                | {"diverged_at": run["diverged_at"] or None, "kept": self.kept(k)}
+                | {"ran_on": self.way.value, "progress": {name: run[name] for name in PROGRESS}}
             )
+        if isinstance(agent.limit, Watch):
+            w[:, agent.limit.passed >> np.arange(ABREAST) & 1 > 0] = np.nan
         return found
 
     def kept(self, k: Any) -> dict[str, np.ndarray]:
@@ -149,8 +160,9 @@ class Group:
         """Make w the weights of run k, and its latest snapshot."""
         if (w := validate.numbers("solve's result", w)).shape != (d := self.q_hat.d,):
             raise ValueError(f"solve must return the {d} weights, got shape {w.shape}.")
-        self.agent.memory[k, :d] = self.agent.snapshots[k, self.runs["taken"][k] - 1] = w
-        self.runs["owed"][k] = 0
+        self.agent.memory[k, :d] = self.agent.snapshots[k, self.runs["taken"][k] - 1, :, 0] = w
+        if self.way is Way.LAZY:
+            self.agent.memory[k, self.places["E"] - ABREAST] = 0  # nothing is owed
 
     def _lay_out(self, w0: np.ndarray) -> tuple[np.ndarray, int]:
         """A run's memory at the start, and from where on an episode renews it."""
@@ -158,10 +170,11 @@ class Group:
         renewed = [name for name in kept if kept[name].per_episode]
         if self.way is Way.LAZY:
             renewed.remove("E")
-        order = [name for name in kept if name not in renewed] + renewed
+        order = sorted(kept, key=lambda name: (name in renewed, name != "E"))
         parts = self._parts(w0, {name: kept[name].first(name, d) for name in order})
         sizes = [tables.room_for(part.size) if part.ndim else 8 for part in parts.values()]
-        starts = np.cumsum([0, *sizes]).tolist()
+        sizes[0] = tables.room_for(d) * self.width + ABREAST  # and then what a lazy w is owed
+        starts = [0, *itertools.accumulate(sizes)]
         self.places, first = dict(zip(parts, starts, strict=False)), np.zeros(starts[-1])
         for part, start in zip(parts.values(), starts, strict=False):
             first[start : start + part.size] = part.ravel()
@@ -169,7 +182,7 @@ class Group:
 
     def _parts(self, w: np.ndarray, kept: dict[str, Any]) -> dict[str, np.ndarray]:
         """These arrays, as the memory holds them."""
-        parts = {"w": w} | {name: np.asarray(part) for name, part in kept.items()}
+        parts = {"w": w.repeat(self.width)} | {name: np.asarray(part) for name, part in kept.items()}
         for name in self.rule.matrices if self.way is Way.VECTORS else ():
             parts[name] = outer.laid_out(parts[name], self.rule.waiting.get(name, 0))
         return parts
@@ -181,9 +194,21 @@ class Group:
             live[:, :lanes], listed[:], self.runs["n_live"] = np.arange(lanes), 2, lanes
         return self.places["E"], live, listed
 
-    def _largest_values(self, w: np.ndarray, last_states: Any) -> list[float]:
+    def _largest_values(self, w: np.ndarray, last_states: Any) -> np.ndarray:
         """Of all finite states, or of the continuous one that each run was last in."""
+        with np.errstate(all="ignore"):
+            bound = np.abs(w).max(axis=2) * getattr(self.q_hat.x, "n_active", 0)
+        if 0 < bound.max() <= self.agent.limit.least:  # with binary features, no q̂ is larger
+            return bound
         if self.q_hat.n_states:
-            return np.abs(self.q_hat(w)).max(axis=(1, 2)).tolist()
-        each = np.abs(self.q_hat(w, last_states)).max(axis=2).diagonal()
-        return np.where(np.isfinite(w).all(axis=1), each, np.inf).tolist()
+            return np.abs(self.q_hat(w)).max(axis=(2, 3))
+        each = np.abs(self.q_hat(w, last_states)).max(axis=3).diagonal(0, 0, 2).T
+        return np.where(np.isfinite(w).all(axis=2), each, np.inf)
+
+
+def _as_held(setting: Any) -> Any:
+    if not isinstance(setting, Each):
+        return setting
+    alphas = aligned_empty(ABREAST)
+    alphas[:] = (setting.values + setting.values[-1:] * ABREAST)[:ABREAST]
+    return alphas

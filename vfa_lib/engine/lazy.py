@@ -16,15 +16,15 @@ from .machine.pointers import at
 from .vectors import Feature, LazyTrace, LazyWeights, NeedsArrays, Where, add, product
 
 # `listed[i]` is 1 where lanes i are among the first run.n_live of `live`, or 2 if always.
-Lazy = kind("Lazy", "u", "y", "run", "live", "listed")
+Lazy = kind("Lazy", "u", "y", "owed", "run", "live", "listed")
 RESCALE = 1e-5  # a smaller scale, or a larger than its inverse, would start to cost digits
 FORGOTTEN = 1e-17  # an entry of E this small no longer changes any sum
 
 
 @subroutine
-def settle(u: Any, y: Any, run: Any, live: Any, listed: Any) -> None:
+def settle(u: Any, y: Any, owing: Any, run: Any, live: Any, listed: Any) -> None:
     """Make u the weights, and y the trace."""
-    scale, owed, kept = run.scale, run.owed, 0
+    scale, owed, kept = run.scale, owing[0], 0
     for k in range(run.n_live):
         lanes = live[k]
         i = 8 * lanes
@@ -36,12 +36,12 @@ def settle(u: Any, y: Any, run: Any, live: Any, listed: Any) -> None:
         listed[lanes] -= (listed[lanes] == 1) & (total(E * E) == 0)
         kept += listed[lanes] > 0
         short_loop(k)
-    run.scale, run.owed, run.n_live = 1.0, 0.0, kept
+    run.scale, owing[0], run.n_live = 1.0, 0.0, kept
 
 
 @define(product, LazyWeights, ..., int, int)
 def _weights_value(w: Any, q_hat: Any, s: int, a: int) -> float:
-    return q_hat.value(w.lazy.u, s, a) + w.lazy.run.owed * q_hat.value(w.lazy.y, s, a)
+    return q_hat.value(w.lazy.u, s, a) + w.lazy.owed[0] * q_hat.value(w.lazy.y, s, a)
 
 
 @define(product, LazyTrace, ..., int, int)
@@ -51,7 +51,7 @@ def _trace_value(E: Any, q_hat: Any, s: int, a: int) -> float:
 
 @define(add, LazyWeights, NUMBER, LazyTrace)
 def _add_trace(w: Any, c: float, E: Any) -> None:
-    w.lazy.run.owed += c * w.lazy.run.scale
+    w.lazy.owed[0] += c * w.lazy.run.scale
 
 
 @define(add, LazyWeights, NUMBER, Feature)
@@ -82,7 +82,7 @@ def _decay(E: Any, c: Any) -> Any:
     E.changes[0] += 1
     lazy.run.scale *= c * 1.0
     if seldom(not RESCALE < lazy.run.scale < 1 / RESCALE):
-        settle(lazy.u, lazy.y, lazy.run, lazy.live, lazy.listed)
+        settle(lazy.u, lazy.y, lazy.owed, lazy.run, lazy.live, lazy.listed)
     return E
 
 
@@ -92,7 +92,7 @@ def _change(lazy: Any, table: Any, first: int, row: int, lost: float, added: flo
 
 @define(_change, Lazy, tables.Binary, int, int, NUMBER, NUMBER)
 def _change_each(lazy: Any, table: Any, first: int, row: int, lost: float, added: float) -> None:
-    n, owed = len(table.width) or table.rows.shape[1], lazy.run.owed
+    n, owed = len(table.width) or table.rows.shape[1], lazy.owed[0]
     on, n_live = at(table.rows, row * n), lazy.run.n_live
     for k in range(n):
         i = first + on[k]
@@ -109,7 +109,7 @@ def _change_each(lazy: Any, table: Any, first: int, row: int, lost: float, added
 
 @define(_change, Lazy, tables.Windows, int, int, NUMBER, NUMBER)
 def _change_lanes(lazy: Any, table: Any, first: int, row: int, lost: float, added: float) -> None:
-    place, n, owed = at(table.rows, 2 * row), table.masks.shape[1], lazy.run.owed
+    place, n, owed = at(table.rows, 2 * row), table.masks.shape[1], lazy.owed[0]
     mask, u, y = at(table.masks, place[1] * n), at(lazy.u, first), at(lazy.y, first)
     for k in range(n >> 3):
         i = place[0] + 8 * k

@@ -13,6 +13,7 @@ from ..experience.data import Data, each_of, require_fit, require_trajectories
 from . import supplies
 from .agent import Agent, Call, begin, snapshot, update
 from .calls import Way
+from .each import for_each_alpha
 from .feed import Feed, block_size
 from .machine.hints import seldom
 from .machine.jit import jit
@@ -20,6 +21,7 @@ from .results import Run, snapshot_times
 from .resuming import joined, pasts_of
 from .rules import Rule
 from .running import Job
+from .schedules import Each
 from .sweep import one_blas_thread
 from .tape import tape_of
 
@@ -57,13 +59,18 @@ def learn(
     `x` is the approximator, and `w0` its first weights. `snapshots` is how many copies of w to
     keep on the way (100), or a list of when. A run has diverged once |v̂| passes `limit`. `method`
     names it in pictures. The runs of a list share `threads`, by default one for each core.
-    `resume` is an earlier result, or a list of them, to go on with on this further data.
+    `resume` is an earlier result, or a list of them, to go on with on this further data. With
+    `alpha=vfa.each(…)`, it returns a list with a result for each step size.
 
     A rule may just add things up, as least squares does. Then `solve` is a function of what it
     keeps, matched by name, that gives w at each snapshot.
     """
     x, datasets = as_approximator(x), each_of(data)
-    q_hat = ActionValues(x, 1)
+    q_hat, alphas = ActionValues(x, 1), keywords.get("alpha")
+    if isinstance(alphas, Each):
+        if resume is not None or solve is not None:
+            raise ValueError("resume and solve take one alpha at a time, and not vfa.each.")
+        keywords["alpha"] = alphas.values[0]
     job = Job(Rule(rule, q_hat, False, method, keywords), q_hat, w0, limit, threads)
     solver = None if solve is None else job.rule.solver(solve)
     for each in datasets:
@@ -80,9 +87,12 @@ def learn(
         for each, past in zip(datasets, pasts, strict=True)
     ]
     alone = any(each.is_plain for each in datasets)
+    work = functools.partial(_learn, solver)
+    which = 0 if isinstance(data, Data) else slice(None)
     with one_blas_thread() if solver or job.rule.waiting else contextlib.nullcontext():
-        runs = job.run(lambda way, some: _learn(job, way, some, solver), items, alone)
-    return runs[0] if isinstance(data, Data) else runs
+        if isinstance(alphas, Each):
+            return [runs[which] for runs in for_each_alpha(alphas, job, work, items, alone)]
+        return job.run(work, items, alone)[which]
 
 
 @jit
@@ -126,7 +136,7 @@ def _take_turns(call: Call, agent: Agent, tapes: Any, episodic: bool, turns: int
     return done - used_up
 
 
-def _learn(job: Job, way: Way, some: list[Any], solver: Any) -> list[Run]:
+def _learn(solver: Any, job: Job, way: Way, some: list[Any]) -> list[Run]:
     datasets, times, pasts = zip(*some, strict=True)
     x, n = job.q_hat.x, len(some)
     group = job.group(way, list(times), 3 * n * block_size(x, n) * bool(x.n_dims), pasts)

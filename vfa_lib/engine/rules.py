@@ -20,7 +20,7 @@ from .kept import Kept, matrix, number, vector
 from .machine.cache import PACKAGE
 from .machine.jit import is_ours
 from .outer import waiting_columns
-from .schedules import Schedule, as_schedule
+from .schedules import Each, Schedule, as_schedule
 
 LIBRARIES = (str(PACKAGE), *np.__path__, "<the call")
 HINTS = {
@@ -93,6 +93,11 @@ class Rule:
     def follows_episodes(self) -> bool:
         """Whether it needs each episode's steps in order."""
         return self.looks_ahead or any(kept.per_episode for kept in self.kept.values())
+
+    @property
+    def abreast(self) -> bool:
+        """Whether it has several step sizes at once."""
+        return isinstance(self.settings.get("alpha"), Each)
 
     @property
     def is_ours(self) -> bool:
@@ -230,7 +235,7 @@ def _setting(name: str, value: Any) -> Any:
         array = np.array(validate.numbers(name, value), order="C")
         validate.require(name, array, ~np.isnan(array), "not be NaN")
         return validate.read_only(array.astype(float if array.dtype.kind == "f" else array.dtype))
-    if name in ("alpha", "beta"):
+    if name in ("alpha", "beta") or isinstance(value, Each):
         return as_schedule(name, value)
     if isinstance(value, bool | np.bool_):
         return bool(value)

@@ -1,5 +1,6 @@
 """Running a rule many times: in groups, on all cores, the quickest way that is right."""
 
+import copy
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,10 +13,12 @@ from .agent import update
 from .calls import Way
 from .divergence import NoLimit, as_limit
 from .group import Group, Retry
+from .machine.abreast import ABREAST
 from .machine.interrupts import cancelled
 from .machine.jit import is_compiling
 from .machine.outside import reason
 from .rules import Rule
+from .schedules import Each, Schedule
 from .sweep import cores, on_threads
 from .tape import COLUMNS, Tapes
 
@@ -38,6 +41,13 @@ class Job:
             threads = 1 if cancelled.get() else cores()  # a sweep has the cores busy already
         self.threads = validate.count("threads", threads, 1, 1024)
 
+    def with_alpha(self, alpha: float | Each) -> "Job":
+        """The same job at another step size, or at several abreast."""
+        job = copy.copy(self)
+        job.rule = rule = copy.copy(self.rule)
+        rule.settings = rule.settings | {"alpha": alpha if isinstance(alpha, Each) else Schedule(alpha)}
+        return job
+
     def group(self, way: Way, times: list[np.ndarray], spare_rows: int, pasts: Any = ()) -> Group:
         """Runs that are ready for their first step."""
         group = Group(self.rule, way, self.q_hat, self.w0, self.limit, times, spare_rows)
@@ -46,10 +56,15 @@ class Job:
                 group.resume(k, past)
         return group
 
-    def run(self, work: Callable[[Way, Any], list[Any]], items: Sequence[Any], alone: bool) -> Any:
-        """A result for each item, from `work(way, some items)`. Those that are `alone` wait."""
+    def run(self, work: Callable[..., list[Any]], items: Sequence[Any], alone: bool) -> Any:
+        """A result for each item, from `work(job, way, some items)`. Those that are `alone` wait.
+
+        It is None if the rule was to go abreast, and cannot.
+        """
         refusal: Any = None
         for way in self._ways():
+            if self.rule.abreast and not (way in (Way.LAZY, Way.VECTORS) and self.q_hat.linear):
+                return None
             try:
                 results = self._in_groups(work, way, items, alone or way is Way.PYTHON)
                 if way is Way.ARRAYS and not self.rule.is_ours:
@@ -80,14 +95,15 @@ class Job:
 
     def _in_groups(self, work: Any, way: Way, items: Sequence[Any], alone: bool) -> list[Any]:
         threads = 1 if alone else min(self.threads, len(items))
-        size = self.q_hat.d + sum(self.q_hat.d**each.axes for each in self.rule.kept.values())
+        size = self.q_hat.d * (ABREAST if self.rule.abreast else 1)
+        size += sum(self.q_hat.d**each.axes for each in self.rule.kept.values())
         size += self.q_hat.d * sum(self.rule.waiting.values())
         most = 1 if alone else max(1, min(TURNS, CACHE // size))
         n = min(len(items), -(-len(items) // (most * threads)) * threads)
         groups = [items[len(items) * j // n : len(items) * (j + 1) // n] for j in range(n)]
         if threads == 1:
-            return [result for group in groups for result in work(way, group)]
-        found = on_threads(work, [{"way": way, "some": group} for group in groups], threads)
+            return [result for group in groups for result in work(self, way, group)]
+        found = on_threads(work, [{"job": self, "way": way, "some": group} for group in groups], threads)
         return [result for results in found for result in results]
 
     def _try_shapes(self) -> None:

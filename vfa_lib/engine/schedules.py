@@ -1,5 +1,7 @@
-"""A setting such as α or ε: a number, or a schedule that decays."""
+"""A setting such as α or ε: a number, a schedule that decays, or several numbers to try."""
 
+from collections.abc import Iterable
+from itertools import islice
 from typing import Any, NamedTuple
 
 from .. import validate
@@ -31,8 +33,28 @@ def decaying(first: float, *, after: float, power: float = 1.0) -> Schedule:
     return Schedule(validate.number("first", first, 0), rate, validate.fraction("power", power))
 
 
+class Each(NamedTuple):
+    """Step sizes, each for a run of its own."""
+
+    values: tuple[float, ...]
+
+
+def each(alphas: Iterable[float]) -> Each:
+    """Give this as `alpha`, and a prediction learner returns a list with its result for each one.
+
+    Those are the results of a loop over `alphas`, to the bit, and most rules get them far sooner.
+    """
+    if not isinstance(alphas, Iterable) or isinstance(alphas, Schedule):
+        raise ValueError(f"alphas must be a list of step sizes, got {alphas!r}.")
+    listed = list(islice(alphas, validate.MAX_RUNS + 1))
+    validate.count("the number of alphas", len(listed), 1, validate.MAX_RUNS)
+    return Each(tuple(validate.number("each of alphas", alpha, 0) for alpha in listed))
+
+
 def as_schedule(name: str, value: Any, most: float = float("inf")) -> Schedule:
     """Check a setting that may decay, and is never negative."""
+    if isinstance(value, Each):
+        raise ValueError(f"vfa.each is for alpha in prediction. Here, try each {name} with vfa.sweep.")
     if callable(value):
         raise ValueError(f"{name} must be a number or vfa.decaying(…), not a function.")
     schedule = value if isinstance(value, Schedule) else Schedule(value)

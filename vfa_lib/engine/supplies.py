@@ -32,7 +32,7 @@ WINDOW = {
     "a_end": "a_end",
     "x_end": "features(step, np.int64(tape.next_state[end]), a_end)",
 }
-RETURN = {"G": "tape.G[i]"}
+RETURN = {"G": "abreast(tape.G, agent.abreast)[run.end - i]"}  # so that few places are ever used
 
 LINEAR = {"x", "x_next", "x_end", "X", "X_next"}
 AT_ONCE = {"q_next", "pi_next", "epsilon"}  # these are gone by the time a later step is taken

@@ -15,9 +15,10 @@ from numba.extending import (
     register_model,
 )
 
+from .abreast import ONE
 from .jit import INLINE
 
-NUMBER = float  # in a definition, any real number
+NUMBER = float  # in a definition, any real number, or one for each of some runs abreast
 
 
 class _Kind(types.Type):
@@ -96,7 +97,7 @@ def _is(given: Any, wanted: Any) -> bool:
     if wanted is NUMBER:
         if isinstance(given, types.Array) and given.ndim == 0:
             given = given.dtype
-        return isinstance(given, types.Integer | types.Float | types.Boolean)
+        return isinstance(given, types.Integer | types.Float | types.Boolean) or given == ONE
     if wanted is int:
         return isinstance(given, types.Integer)
     if isinstance(wanted, tuple):

@@ -21,11 +21,15 @@ from .pointers import address, is_contiguous
 BYTES = 64
 
 
-def aligned_zeros(shape: int | tuple[int, ...], dtype: Any = np.float64) -> np.ndarray:
-    """Zeros that start on a cache line, so that lanes do not straddle two."""
-    size = math.prod(shape) if isinstance(shape, tuple) else shape
-    raw = np.zeros(size + BYTES, dtype)
+def aligned_empty(shape: Any, dtype: Any = np.float64, make: Any = np.empty) -> np.ndarray:
+    """An array that starts on a cache line, so that lanes do not straddle two."""
+    raw = make((math.prod(shape) if isinstance(shape, tuple) else shape) + BYTES, dtype)
     return np.ndarray(shape, dtype, raw, -raw.ctypes.data % BYTES)
+
+
+def aligned_zeros(shape: Any, dtype: Any = np.float64) -> np.ndarray:
+    """The same, full of zeros."""
+    return aligned_empty(shape, dtype, np.zeros)
 
 
 @helper
@@ -99,6 +103,10 @@ class _LanesModel(models.PrimitiveModel):
         super().__init__(manager, lanes, ir.VectorType(element, lanes.count))
 
 
+def _holds_numbers(array: Any) -> bool:
+    return is_contiguous(array) and isinstance(array.dtype, types.Number)
+
+
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     lanes = context.get_value_type(Lanes(signature.args[0].dtype))
     return builder.bitcast(address(context, builder, signature, args), lanes.as_pointer())
@@ -121,7 +129,7 @@ def as_lanes(context: Any, builder: Any, value: Any, given: Any, lanes: Lanes) -
 
 @type_callable(load)
 def _type_load(context: Any) -> Any:
-    return lambda array, i: Lanes(array.dtype) if is_contiguous(array) else None
+    return lambda array, i: Lanes(array.dtype) if _holds_numbers(array) else None
 
 
 @lower_builtin(load, types.Any, types.Integer)
@@ -132,7 +140,7 @@ def _load(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 @type_callable(store)
 def _type_store(context: Any) -> Any:
     return lambda array, i, lanes: (
-        types.none if is_contiguous(array) and lanes == Lanes(array.dtype) else None
+        types.none if _holds_numbers(array) and lanes == Lanes(array.dtype) else None
     )
 
 
@@ -144,7 +152,7 @@ def _store(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 @type_callable(total)
 def _type_total(context: Any) -> Any:
-    return lambda lanes: lanes.dtype
+    return lambda lanes: lanes.dtype if isinstance(lanes, Lanes) else None
 
 
 @lower_builtin(total, Lanes)
@@ -254,7 +262,11 @@ def _where_positive(context: Any, builder: Any, signature: Any, args: Any) -> An
 def _arithmetic(symbol: Callable[..., Any], instruction: str) -> None:
     @type_callable(symbol)
     def result(context: Any) -> Any:
-        return lambda a, b: next((side for side in (a, b) if isinstance(side, Lanes)), None)
+        def of(a: Any, b: Any) -> Any:
+            lanes = {side for side in (a, b) if not isinstance(side, types.Number)}
+            return lanes.pop() if list(map(type, lanes)) == [Lanes] else None
+
+        return of
 
     @lower_builtin(symbol, Lanes, Lanes)
     @lower_builtin(symbol, Lanes, types.Number)

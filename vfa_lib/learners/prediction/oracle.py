@@ -59,5 +59,5 @@ def sgd(
     x = require_rows(problem, as_approximator(x))
     v, mu = values_and_weighting(problem, policy, behaviour, mu)
     data = [Draws(mu, steps, each, v) for each in validate.seeds(seed, seeds)]
-    runs = learn(sgd_rule, data, x, v=v, alpha=alpha, method="SGD", **options)
-    return runs[0] if seeds is None else runs
+    given = {"v": v, "alpha": alpha, "method": "SGD", **options}
+    return learn(sgd_rule, data[0] if seeds is None else data, x, **given)
