@@ -19,9 +19,15 @@ Rows = kind("Rows", "step", "s")
 
 
 @helper
+def is_below(i: int, n: int) -> bool:
+    """Whether 0 ≤ i < n, in one comparison."""
+    return np.uint64(np.int64(i)) < np.uint64(n)
+
+
+@helper
 def require_pair(q_hat: Any, s: int, a: int) -> None:
     """The rule may have made up these numbers."""
-    if seldom((s < 0) | (s >= q_hat.n_states) | (a < 0) | ((a > 0) & (a >= q_hat.n_actions))):
+    if seldom(not (is_below(s, q_hat.n_states) and (a == 0 or is_below(a, q_hat.n_actions)))):
         raise IndexError("there is no such state or action")
 
 

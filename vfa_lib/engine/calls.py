@@ -24,8 +24,10 @@ from numba.extending import (
 
 from . import as_arrays, as_vectors
 from .agent import chances, owed
+from .as_vectors import is_below
 from .lazy import Lazy
 from .machine.abreast import Abreast, abreast
+from .machine.hints import assume
 from .machine.jit import INLINE, USERS, PlainPython, compilable
 from .machine.kinds import define, kind
 from .machine.outside import fingerprint, without_njit
@@ -56,6 +58,7 @@ def update(self, call, agent, k, tape, i, t, value):
     s, s_next = np.int64(tape.state[i]), np.int64(tape.next_state[i])
     end = min(i + agent.window - 1, run.end)
     a, a_next, a_end = {actions}
+    assume(is_below(s, agent.q_hat.n_states) & is_below(s_next, agent.q_hat.n_states))
     step = Step((agent.q_hat, s, a, value, {known}, q_next, agent.spare, n, counter(0), counter(0)))
     memory = at(agent.memory, k * agent.memory.shape[1])
 {kept}
@@ -180,7 +183,7 @@ def _tools(way: Way, acts: bool, linear: bool) -> dict[str, Any]:
         functions["Estimate"] = lambda f, s, a, w: estimate(f.step, s, a, w)
         functions["Gradient"] = lambda f, s, a, w: gradient(f.step, s, a, w)
     tools = {name: getattr(made, name) for name in ("features", "rows", "lent")}
-    tools |= {each.__name__: each for each in (abreast, at, chances, owed, view)}
+    tools |= {each.__name__: each for each in (abreast, assume, at, chances, is_below, owed, view)}
     tools |= {"np": np, "nothing_new": _nothing_new}
     if way is Way.PYTHON:
         holder = namedtuple("holder", "step")

@@ -17,6 +17,7 @@ from .each import for_each_alpha
 from .feed import Feed, block_size
 from .machine.hints import seldom
 from .machine.jit import jit
+from .machine.pointers import first_set
 from .results import Run, snapshot_times
 from .resuming import joined, pasts_of
 from .rules import Rule
@@ -105,10 +106,7 @@ def _take_turns(call: Call, agent: Agent, tapes: Any, episodic: bool, turns: int
             run, tape = runs[k], tape_of(tapes, k)
             if run.i < run.stop:
                 if run.i > run.end:
-                    end = run.i if episodic else run.stop - 1
-                    while not tape.last[end] and end < run.stop - 1:
-                        end += 1
-                    run.end = end
+                    run.end = first_set(tape.last, run.i, run.stop - 1) if episodic else run.stop - 1
                     if run.begins:
                         rest = begin(agent, k, tape, False)
                         call.caller.look_back(call, agent, k, tape, run.i, run.t, rest)

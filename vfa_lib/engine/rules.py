@@ -230,7 +230,7 @@ def _parameters(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
 
 
 def _setting(name: str, value: Any) -> Any:
-    """A keyword as the loop holds it. Any number but a whole one may follow a schedule."""
+    """A keyword as the loop holds it. A step size is always a schedule, so as to compile once."""
     if isinstance(value, np.ndarray | list) and np.ndim(value):
         array = np.array(validate.numbers(name, value), order="C")
         validate.require(name, array, ~np.isnan(array), "not be NaN")
@@ -242,5 +242,5 @@ def _setting(name: str, value: Any) -> Any:
     if isinstance(value, Integral):
         return validate.count(name, value, -(2**62), 2**62)
     if isinstance(value, Real):
-        return Schedule(validate.number(name, value) if np.isnan(float(value)) else float(value))
+        return validate.number(name, value) if np.isnan(float(value)) else float(value)
     return value if isinstance(value, Schedule) else None

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from .. import validate
+from ..engine.machine.hints import seldom
 from ..engine.machine.interrupts import Pace
 from ..engine.machine.jit import PlainPython, jit
-from ..engine.machine.pointers import put_state
+from ..engine.machine.pointers import at, put_state
 from ..problems.base import GOES_ON, TERMINATED, Dynamics, Problem, as_problem
 from ..problems.model import Model, policy_table, ratios
 from .policies import Actor, as_actor, is_listed
@@ -39,8 +40,8 @@ def _record(
     """Fill `out` from `start` to `stop`, or to the first episode's end after `pause` steps."""
     gamma, time_limit, pause = settings
     s, age, episodes_left, largest_reward = progress
-    for t in range(start, stop):  # as for a step that does not end its episode
-        out.discount[t], out.last[t], out.terminal[t] = gamma, False, False
+    for i in range(np.uint64(start), np.uint64(stop)):  # as for a step that ends no episode
+        out.discount[i], out.last[i], out.terminal[i] = gamma, False, False
     t = start
     while t < stop and episodes_left > 0 and (age > 0 or t <= pause):
         if age == 0:
@@ -51,11 +52,11 @@ def _record(
             put_state(out.state, t, s)
             s, reward, end = dynamics.step(s, a, rng)
             put_state(out.next_state, t, s)
-            out.reward[t] = reward
-            if abs(reward) > largest_reward:
+            at(out.reward, t)[0] = reward
+            if seldom(abs(reward) > largest_reward):
                 largest_reward = abs(reward)
             if len(out.action):
-                out.action[t] = a
+                at(out.action, t)[0] = a
             if end != GOES_ON:
                 break
         age += t + 1 - first

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..engine.machine.eights import cos
 from ..engine.machine.jit import compiled
 from .base import Problem
 
@@ -23,7 +24,7 @@ class MountainCar(NamedTuple):
         self, s: tuple[float, float], a: int, rng: np.random.Generator
     ) -> tuple[tuple[float, float], float, bool]:
         x, v = s
-        v += 0.001 * (a - 1) - 0.0025 * math.cos(3 * x)  # gravity is stronger than the engine
+        v += 0.001 * (a - 1) - 0.0025 * cos(3 * x)  # gravity is stronger than the engine
         v = min(max(v, -TOP_SPEED), TOP_SPEED)
         x += v
         if x <= WALL:
@@ -44,11 +45,11 @@ class CartPole(NamedTuple):
     ) -> tuple[tuple[float, ...], float, bool]:
         x, v, angle, spin = s
         gravity, mass, pole_mass, half_length, force, dt = 9.8, 1.1, 0.1, 0.5, 10.0, 0.02
-        sin, cos = math.sin(angle), math.cos(angle)
-        push = (force * (2 * a - 1) + pole_mass * half_length * spin * spin * sin) / mass
-        inertia = half_length * (4 / 3 - pole_mass * cos * cos / mass)
-        spin_rate = (gravity * sin - cos * push) / inertia
-        v_rate = push - pole_mass * half_length * spin_rate * cos / mass
+        sine, cosine = math.sin(angle), math.cos(angle)
+        push = (force * (2 * a - 1) + pole_mass * half_length * spin * spin * sine) / mass
+        inertia = half_length * (4 / 3 - pole_mass * cosine * cosine / mass)
+        spin_rate = (gravity * sine - cosine * push) / inertia
+        v_rate = push - pole_mass * half_length * spin_rate * cosine / mass
         x, angle = x + dt * v, angle + dt * spin
         failed = abs(x) > TRACK_END or abs(angle) > FALLEN
         return (x, v + dt * v_rate, angle, spin + dt * spin_rate), 1.0, failed

@@ -1,7 +1,7 @@
 """Eight features at once, from a formula that is written for one.
 
 The formula is handed an index that stands for eight in a row, so what it looks up comes in lanes.
-cos and exp of lanes are Taylor series, right to about 1e-15, and the same on every processor.
+Compiled, cos and exp are Taylor series, right to about 1e-15, and the same on every processor.
 """
 
 import math
@@ -69,7 +69,7 @@ def _in_each_lane(context: Any, builder: Any, given: Any, lanes: Lanes, value: A
 
 def cos(z: Any) -> Any:
     """cos z"""
-    return np.cos(z)
+    return math.cos(z) if isinstance(z, float) else np.cos(z)
 
 
 def exp(z: Any) -> Any:
@@ -84,7 +84,7 @@ def _cos(z: Any) -> Any:
         near_zero = 2 * math.pi * (turns - nearest_whole(turns))
         return _series(COS, near_zero * near_zero)
 
-    return series if isinstance(z, Lanes) else None
+    return series  # also of one number, for which it is quicker than a call to C
 
 
 @overload(exp, strict=False, jit_options=INLINE)

@@ -1,4 +1,4 @@
-"""What LLVM cannot know about a loop. Neither hint changes any result."""
+"""What LLVM cannot know about a loop. No hint changes any result."""
 
 from typing import Any
 
@@ -6,6 +6,8 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
+
+FLAG = ir.IntType(1)
 
 
 def seldom(condition: Any) -> bool:
@@ -17,17 +19,30 @@ def short_loop(i: int) -> None:
     """Says, inside a loop over i, that it has too few turns to be worth unrolling."""
 
 
+def assume(condition: Any) -> None:
+    """Something that has been checked already, so that compiled code need not look again."""
+
+
+type_callable(assume)(lambda context: lambda condition: types.none)
 type_callable(seldom)(lambda context: lambda condition: types.boolean)
 type_callable(short_loop)(lambda context: lambda i: types.none)
 
 
+def _llvm(builder: Any, name: str, result: Any, *flags: Any) -> Any:
+    kind = ir.FunctionType(result, [FLAG] * len(flags))
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), flags)
+
+
 @lower_builtin(seldom, types.Any)
 def _seldom(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    flag = ir.IntType(1)
-    expect = ir.FunctionType(flag, [flag, flag])
-    function = cgutils.get_or_insert_function(builder.module, expect, "llvm.expect.i1")
     condition = context.cast(builder, args[0], signature.args[0], types.boolean)
-    return builder.call(function, [condition, flag(0)])
+    return _llvm(builder, "expect.i1", FLAG, condition, FLAG(0))
+
+
+@lower_builtin(assume, types.Boolean)
+def _assume(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    _llvm(builder, "assume", ir.VoidType(), *args)
+    return context.get_dummy_value()
 
 
 @lower_builtin(short_loop, types.Integer)

@@ -191,10 +191,11 @@ def _transpose_square(context: Any, builder: Any, signature: Any, args: Any) -> 
     return context.get_dummy_value()
 
 
-def llvm_function(builder: Any, name: str, lanes: Lanes, *args: Any) -> Any:
+def llvm_function(builder: Any, name: str, lanes: Any, *args: Any) -> Any:
     """Call one of LLVM's own functions, which it translates for whatever processor this is."""
     kind = ir.FunctionType(args[0].type, [arg.type for arg in args])
-    name = f"llvm.{name}.v{lanes.count}f{lanes.dtype.bitwidth}"
+    size = f"v{lanes.count}f{lanes.dtype.bitwidth}" if isinstance(lanes, Lanes) else "f64"
+    name = f"llvm.{name}.{size}"
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
 
 
@@ -226,6 +227,7 @@ def _sqrt(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 
 @lower_builtin(nearest_whole, Lanes)
+@lower_builtin(nearest_whole, types.float64)
 def _nearest_whole(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return llvm_function(builder, "rint", signature.return_type, *args)
 

@@ -6,6 +6,7 @@ In plain Python a pointer is the rest of a flat array.
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, overload, type_callable
@@ -37,6 +38,11 @@ def put_state(states: np.ndarray, t: int, s: Any) -> None:
 def get_state(states: np.ndarray, t: int, like: Any) -> Any:
     """states[t], as a number or a tuple `like` another state."""
     return tuple(states[t].tolist()) if isinstance(like, tuple) else int(states[t])
+
+
+def first_set(flags: Any, i: int, last: int) -> int:
+    """The first index from i on whose byte is not 0, or `last` if there is none before it."""
+    return i + int(np.append(flags[i:last], 1).argmax())
 
 
 def address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -99,6 +105,37 @@ def _put_state(states: Any, t: Any, s: Any) -> Any:
             at(states, t * len(s))[j] = s[j]
 
     return put_number if isinstance(s, types.Integer) else put_each
+
+
+@overload(first_set, strict=False, jit_options=INLINE)
+def _first_set(flags: Any, i: Any, last: Any) -> Any:
+    def search(flags: Any, i: int, last: int) -> int:
+        while i + 64 <= last:
+            zeros = _leading_zeros(at(flags, i))
+            if zeros < 64:
+                return i + zeros
+            i += 64
+        while i < last and not flags[i]:
+            i += 1
+        return i
+
+    return search
+
+
+@intrinsic
+def _zeros_in_64(context: Any, flags: Any) -> Any:
+    """How many of 64 bytes are 0, before one that is not."""
+
+    def code(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.VectorType(ir.IntType(8), 64)
+        some = builder.load(builder.bitcast(args[0], kind.as_pointer()), align=1)
+        bits = builder.bitcast(builder.icmp_unsigned("!=", some, kind(None)), ir.IntType(64))
+        return builder.cttz(bits, ir.IntType(1)(0))
+
+    return types.int64(flags), code
+
+
+_leading_zeros: Any = _zeros_in_64  # called without the context
 
 
 @type_callable(get_state)
