@@ -47,7 +47,7 @@ class ActionValues(validate.Fixed):
 
     def initial_weights(self) -> np.ndarray:
         """Where learning starts, unless `w0` is given."""
-        return np.tile(self.x.initial_weights(), self.d // self.x.d)
+        return np.concatenate([self.x.initial_weights()] * (self.d // self.x.d))
 
     def at_weights(self, w: np.ndarray) -> Any:
         """For one thread's compiled loop: its `values(s, q)` writes each action's q̂ into q."""

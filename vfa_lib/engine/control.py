@@ -23,7 +23,7 @@ from .resuming import as_generator, as_numbers, joined, pasts_of
 from .rules import Rule
 from .running import TURNS, Job
 from .schedules import as_schedule
-from .tape import COLUMNS, Tapes
+from .tape import Tapes
 
 
 class ControlOptions(learn.Options, total=False):
@@ -132,8 +132,7 @@ def _play(
     group, tapes = job.group(way, due, n * (room + 1), pasts), Tapes(n)
     runs, finder = group.runs, group.finder
     runs["by_steps"] = by_steps
-    for k in range(n):
-        tapes.load(k, **{name: np.ones(room) for name in COLUMNS})
+    tapes.make_room(room)
     log = np.empty(
         (2, n, min(times[-1], 1024) + max(len(past.lengths) if past else 0 for past in pasts))
     )
@@ -143,7 +142,7 @@ def _play(
     python = way is Way.PYTHON
     player = Player(
         group.agent,
-        tapes.tapes if python else tapes.addresses,
+        tapes.addresses,
         room,
         terms,
         log,
@@ -159,6 +158,7 @@ def _play(
     )
     moves = first_moves(n, problem.blank_state)
     world = dynamics, actor, rngs + rngs[:1] * (TURNS - n), problem.blank_state, moves
+    loop = None if plain else group.attempt(take_turns.ready, *world, 0, finder, player, group.call, 1)
 
     def play(turns: int) -> int:
         spare_rows = n * (room + 1)
@@ -166,21 +166,19 @@ def _play(
             return take_turns(
                 *world, spare_rows, *in_python(finder, player, group.attempt), group.call, turns
             )
-        return group.attempt(take_turns, *world, spare_rows, finder, player, group.call, turns)
+        return group.attempt(loop or take_turns, *world, spare_rows, finder, player, group.call, turns)
 
     while (moves.action != DONE).any():
         if runs["episode"].max() == log.shape[2]:
             log = np.concatenate([log, np.empty_like(log)], axis=2)
         if (runs["stop"] - runs["i"]).max() == room:
             room = validate.count("the steps of an episode held in memory", 4 * room, 1, MAX_STEPS)
-            for k, tape in enumerate(tapes.tapes):
-                longer = (np.pad(c, (0, room - len(c)), constant_values=1) for c in tape)
-                tapes.load(k, **dict(zip(COLUMNS, longer, strict=True)))
+            tapes.make_room(room)
             if not problem.n_states:
                 old, (q_hat, finder) = finder.rows, tables.pairs(job.q_hat, n * (room + 1))
                 finder.rows[: len(old)] = old
                 player = player._replace(agent=player.agent._replace(q_hat=q_hat))
-        player = player._replace(room=room, log=log)
+        player = player._replace(room=room, log=log, tapes=tapes.tapes if python else player.tapes)
         group.pace.repeat(play)
 
     results = []

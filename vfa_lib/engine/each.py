@@ -1,8 +1,7 @@
 """`alpha=vfa.each(…)`: a run for each of many step sizes, on the same data."""
 
+import math
 from typing import Any
-
-import numpy as np
 
 from .. import validate
 from .machine.abreast import ABREAST
@@ -32,9 +31,8 @@ def _apart(runs: Run | None) -> list[Run | None]:
     """The runs that went abreast, each of which has a row of the weights. NaN marks one to redo."""
     if runs is None:
         return [None] * ABREAST
-    shared: Any = {"kept": runs.kept, "progress": runs.progress, "ran_on": runs.ran_on}
-    rows = zip(runs.w, runs.snapshots, np.isnan(runs.w[:, 0]).tolist(), strict=True)
-    return [
-        None if redo else Run(runs.method, runs.x, w, snapshots, runs.at, runs.unit, **shared)
-        for w, snapshots, redo in rows
-    ]
+    found: list[Run | None] = []
+    for w, snapshots in zip(runs.w, runs.snapshots, strict=True):
+        vars(run := Run.__new__(Run)).update(vars(runs), w=w, snapshots=snapshots)  # a quick copy
+        found.append(None if math.isnan(w[0]) else run)
+    return found

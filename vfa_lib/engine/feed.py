@@ -17,7 +17,7 @@ TABLE = 250_000  # numbers in the features of a group's continuous states, so as
 def block_size(x: Any, runs: int) -> int:
     """How many steps each of some runs is given at a time."""
     if x.n_states:
-        return BLOCK // runs
+        return BLOCK // min(2, runs)
     return max(1, min(BLOCK // 4, TABLE // (runs * x.inputs.width)))
 
 
@@ -26,6 +26,7 @@ class Feed:
 
     def __init__(self, group: Group, datasets: list[Data]) -> None:
         self.group, self.tapes, x = group, Tapes(len(datasets)), group.q_hat.x
+        self.columns = [group.runs[n] for n in ("i", "stop", "end", "diverged_at", "largest_reward")]
         self.held: dict[int, Any] = {}
         self.sources = {
             k: data.blocks(
@@ -37,17 +38,18 @@ class Feed:
 
     def refill(self) -> bool:
         """Give a block to each run that has used up its own. Say if any run is left."""
-        group, runs, continuous = self.group, self.group.runs, self.group.q_hat.n_dims
-        for k in [k for k in self.sources if runs["i"][k] == runs["stop"][k]]:
-            if runs["diverged_at"][k] or (block := next(self.sources[k], None)) is None:
+        group, continuous = self.group, self.group.q_hat.n_dims
+        i, stop, end, diverged_at, largest = self.columns
+        for k in [k for k in self.sources if i[k] == stop[k]]:
+            if diverged_at[k] or (block := next(self.sources[k], None)) is None:
                 del self.sources[k]
                 continue
             if continuous:
                 self._make_room(k, 2 * len(block))
-            if not self.held.get(k):
+            if k in group.pasts and k not in self.held:
                 group.follow_on(k, block.steps.state[0])
-            self.held[k], runs["i"][k], runs["stop"][k], runs["end"][k] = block, 0, len(block), -1
-            runs["largest_reward"][k] = max(runs["largest_reward"][k], block.largest_reward)
+            self.held[k], i[k], stop[k], end[k] = block, 0, len(block), -1
+            largest[k] = max(largest[k], block.largest_reward)
             self._load(k, self._room_for_returns(k, block))
         return bool(self.sources)
 

@@ -13,7 +13,7 @@ from .as_vectors import SPARE
 from .calls import Way, caller
 from .divergence import Limit, Watch
 from .machine import tables
-from .machine.abreast import ABREAST
+from .machine.abreast import ABREAST, BITS
 from .machine.interrupts import Pace
 from .machine.lanes import aligned_empty, aligned_zeros
 from .rules import Rule
@@ -27,7 +27,10 @@ class Retry(Exception):
 
 
 class Group:
-    """Runs that start from w0, and keep snapshots at the `times` of each."""
+    """Runs that start from w0, and keep snapshots at the `times` of each.
+
+    The groups of one job share `plans`, so that only the first has to work them out.
+    """
 
     def __init__(
         self,
@@ -38,12 +41,15 @@ class Group:
         limit: Limit,
         times: list[np.ndarray],
         spare_rows: int,
+        plans: dict[Way, Any],
     ) -> None:
         self.rule, self.way, self.q_hat, self.times = rule, way, q_hat, times
         k, d, most = len(times), q_hat.d, max(map(len, times))
         self.width = ABREAST if rule.abreast else 1  # numbers in each weight
         pairs, self.finder = tables.pairs(q_hat, spare_rows)
-        first, afresh = self._lay_out(w0)
+        if way not in plans:
+            plans[way] = self._lay_out(w0), self.attempt(caller, rule, way)
+        (self.places, first, afresh), its_caller = plans[way]
         self.pasts: dict[int, Any] = {}
         memory = aligned_zeros((k, len(first)))
         memory[:] = first
@@ -55,7 +61,7 @@ class Group:
             row[: len(each)] = each
         snapshots[:, 0], self.runs["due"] = w0[:, None], at[:, 1]
         self.call = (PythonCall if way is Way.PYTHON else Call)(
-            self.attempt(caller, rule, way),
+            its_caller,
             tuple(map(_as_held, rule.settings.values())),
             tuple(self.places[name] for name in ("w", *rule.kept)),
         )
@@ -102,12 +108,8 @@ class Group:
 
     def follow_on(self, k: int, state: Any) -> None:
         """If run k's data goes on with the episode that its earlier part cut, so do its traces."""
-        past = self.pasts.get(k)
-        if (
-            past
-            and not self.rule.looks_ahead
-            and np.array_equal(past.progress.get("cut_at"), state)
-        ):
+        cut_at = self.pasts[k].progress.get("cut_at")
+        if not self.rule.looks_ahead and np.array_equal(cut_at, state):
             self.runs["begins"][k] = 0
 
     def results(self, last_states: Any) -> list[dict[str, Any]]:
@@ -115,7 +117,7 @@ class Group:
         agent, d, found = self.agent, self.q_hat.d, []
         w = agent.memory[:, : d * self.width].reshape(-1, d, self.width).transpose(0, 2, 1).copy()
         if self.way is Way.LAZY:
-            owed, y = np.split(agent.memory[:, self.places["E"] - ABREAST :], [ABREAST], axis=1)
+            owed, y = (agent.memory[:, self.places["E"] - before :] for before in (ABREAST, 0))
             with np.errstate(all="ignore"):
                 w += owed[:, : self.width, None] * y[:, None, :d]
         largest, all_snapshots = self._largest_values(w, last_states), agent.snapshots
@@ -135,7 +137,7 @@ class Group:
                 | {"ran_on": self.way.value, "progress": {name: run[name] for name in PROGRESS}}
             )
         if isinstance(agent.limit, Watch):
-            w[:, agent.limit.passed >> np.arange(ABREAST) & 1 > 0] = np.nan
+            w[:, agent.limit.passed & BITS > 0] = np.nan
         return found
 
     def kept(self, k: Any) -> dict[str, np.ndarray]:
@@ -164,8 +166,8 @@ class Group:
         if self.way is Way.LAZY:
             self.agent.memory[k, self.places["E"] - ABREAST] = 0  # nothing is owed
 
-    def _lay_out(self, w0: np.ndarray) -> tuple[np.ndarray, int]:
-        """A run's memory at the start, and from where on an episode renews it."""
+    def _lay_out(self, w0: np.ndarray) -> tuple[dict[str, int], np.ndarray, int]:
+        """Where each part starts, a run's first memory, and from where on an episode renews it."""
         kept, d = self.rule.kept, len(w0)
         renewed = [name for name in kept if kept[name].per_episode]
         if self.way is Way.LAZY:
@@ -175,10 +177,10 @@ class Group:
         sizes = [tables.room_for(part.size) if part.ndim else 8 for part in parts.values()]
         sizes[0] = tables.room_for(d) * self.width + ABREAST  # and then what a lazy w is owed
         starts = [0, *itertools.accumulate(sizes)]
-        self.places, first = dict(zip(parts, starts, strict=False)), np.zeros(starts[-1])
+        places, first = dict(zip(parts, starts, strict=False)), np.zeros(starts[-1])
         for part, start in zip(parts.values(), starts, strict=False):
             first[start : start + part.size] = part.ravel()
-        return first, starts[len(parts) - len(renewed)]
+        return places, first, starts[len(parts) - len(renewed)]
 
     def _parts(self, w: np.ndarray, kept: dict[str, Any]) -> dict[str, np.ndarray]:
         """These arrays, as the memory holds them."""

@@ -19,8 +19,8 @@ class Kept(NamedTuple):
     def first(self, name: str, d: int) -> np.ndarray:
         """The array that a run starts with."""
         validate.count(f"the size of {name}", d**self.axes, 1, MAX_NUMBERS)
-        shapes = dict.fromkeys([(), (d,) * self.axes])
-        return np.broadcast_to(validate.array(name, self.start, *shapes), (d,) * self.axes)
+        shape = (d,) * self.axes
+        return np.full(shape, validate.array(name, self.start, *dict.fromkeys([(), shape])))
 
 
 def number(start: float = 0.0, *, per_episode: bool = False) -> Kept:

@@ -10,6 +10,7 @@ import numpy as np
 from ..approximators.action_values import ActionValues
 from ..approximators.features import as_approximator
 from ..experience.data import Data, each_of, require_fit, require_trajectories
+from ..experience.transitions import Transitions
 from . import supplies
 from .agent import Agent, Call, begin, snapshot, update
 from .calls import Way
@@ -21,7 +22,7 @@ from .machine.pointers import first_set
 from .results import Run, snapshot_times
 from .resuming import joined, pasts_of
 from .rules import Rule
-from .running import Job
+from .running import MANY_TURNS, Job
 from .schedules import Each
 from .sweep import one_blas_thread
 from .tape import tape_of
@@ -88,6 +89,8 @@ def learn(
         for each, past in zip(datasets, pasts, strict=True)
     ]
     alone = any(each.is_plain for each in datasets)
+    if x.n_states and all(isinstance(each, Transitions) for each in datasets):
+        job.turns = MANY_TURNS  # which need no room for blocks
     work = functools.partial(_learn, solver)
     which = 0 if isinstance(data, Data) else slice(None)
     with one_blas_thread() if solver or job.rule.waiting else contextlib.nullcontext():

@@ -22,7 +22,8 @@ from .schedules import Each, Schedule
 from .sweep import cores, on_threads
 from .tape import COLUMNS, Tapes
 
-TURNS = 4  # runs in a group
+TURNS = 4  # runs in a group: enough to keep the processor busy
+MANY_TURNS = 12  # more only save setting up groups
 CACHE = 2**17  # numbers; a group whose vectors are larger has fewer runs
 
 
@@ -30,7 +31,8 @@ class Job:
     """What all the runs of one call share."""
 
     def __init__(self, rule: Rule, q_hat: ActionValues, w0: Any, limit: Any, threads: Any) -> None:
-        self.rule, self.q_hat = rule, q_hat
+        self.rule, self.q_hat, self.turns = rule, q_hat, TURNS
+        self.plans: dict[Way, Any] = {}
         self.w0 = q_hat.initial_weights() if w0 is None else validate.array("w0", w0, (q_hat.d,))
         usual = None if q_hat.n_states else q_hat.x.inputs.usual
         first_value = float(np.abs(q_hat(self.w0, usual)).max()) if self.w0.any() else 0.0
@@ -44,13 +46,14 @@ class Job:
     def with_alpha(self, alpha: float | Each) -> "Job":
         """The same job at another step size, or at several abreast."""
         job = copy.copy(self)
+        job.plans = {}
         job.rule = rule = copy.copy(self.rule)
         rule.settings = rule.settings | {"alpha": alpha if isinstance(alpha, Each) else Schedule(alpha)}
         return job
 
     def group(self, way: Way, times: list[np.ndarray], spare_rows: int, pasts: Any = ()) -> Group:
         """Runs that are ready for their first step."""
-        group = Group(self.rule, way, self.q_hat, self.w0, self.limit, times, spare_rows)
+        group = Group(self.rule, way, self.q_hat, self.w0, self.limit, times, spare_rows, self.plans)
         for k, past in enumerate(pasts):
             if past is not None:
                 group.resume(k, past)
@@ -98,7 +101,7 @@ class Job:
         size = self.q_hat.d * (ABREAST if self.rule.abreast else 1)
         size += sum(self.q_hat.d**each.axes for each in self.rule.kept.values())
         size += self.q_hat.d * sum(self.rule.waiting.values())
-        most = 1 if alone else max(1, min(TURNS, CACHE // size))
+        most = 1 if alone else max(1, min(self.turns, CACHE // size))
         n = min(len(items), -(-len(items) // (most * threads)) * threads)
         groups = [items[len(items) * j // n : len(items) * (j + 1) // n] for j in range(n)]
         if threads == 1:

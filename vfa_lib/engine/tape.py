@@ -19,11 +19,11 @@ COLUMNS = {
     "G": np.float64,
     "last": np.uint8,
 }
-WIDTH = len(COLUMNS)
+WIDTH, PLACES = len(COLUMNS), {name: j for j, name in enumerate(COLUMNS)}
 Tape = namedtuple("Tape", COLUMNS)  # type: ignore[misc]
 _Pointers = kind("Tape", *COLUMNS)
 BLANK: Any = Tape(*(np.ones(1, dtype) for dtype in COLUMNS.values()))
-BLANK_ADDRESSES = np.array([column.ctypes.data for column in BLANK], np.int64)
+BLANK_ADDRESSES = [column.ctypes.data for column in BLANK]
 
 
 class Tapes:
@@ -31,15 +31,27 @@ class Tapes:
 
     def __init__(self, runs: int) -> None:
         self.tapes: list[Any] = [BLANK] * runs
-        self.addresses = np.tile(BLANK_ADDRESSES, (runs, 1))
+        self.addresses = np.array([BLANK_ADDRESSES] * runs, np.int64)
 
     def load(self, k: int, **columns: np.ndarray) -> None:
         """Give run k these columns. Of the others it may read the first entry, a 1."""
-        ready = {name: np.ascontiguousarray(c, COLUMNS[name]) for name, c in columns.items()}
-        self.tapes[k] = BLANK._replace(**ready)
-        for j, name in enumerate(COLUMNS):
-            if name in ready:
-                self.addresses[k, j] = ready[name].__array_interface__["data"][0]
+        tape, addresses = list(BLANK), list(BLANK_ADDRESSES)
+        for name, column in columns.items():
+            j = PLACES[name]
+            tape[j] = np.ascontiguousarray(column, COLUMNS[name])
+            addresses[j] = tape[j].ctypes.data
+        self.tapes[k], self.addresses[k] = Tape._make(tape), addresses
+
+    def make_room(self, room: int) -> None:
+        """Give every run columns of this length to write on, and keep what they hold."""
+        old, runs = self.tapes, np.arange(len(self.tapes))
+        columns = [np.ones((len(runs), room), dtype) for dtype in COLUMNS.values()]
+        self.tapes = list(map(Tape._make, zip(*columns, strict=True)))
+        firsts, strides = np.array([(c.ctypes.data, c.strides[0]) for c in columns]).T
+        self.addresses[:] = firsts + runs[:, None] * strides
+        for before, after in zip(old, self.tapes, strict=True):
+            for held, longer in zip(before, after, strict=True) if before is not BLANK else ():
+                longer[: len(held)] = held
 
 
 def tape_of(tapes: Any, k: int) -> Any:

@@ -23,7 +23,7 @@ class Draws(Stream):
     def blocks(self, size: int, whole_episodes: bool) -> Iterator[Transitions]:
         mu, rng = alias_table(np.zeros(len(self.mu), int), self.mu), validate.generator(self.seed)
         for done in range(0, self.length, BLOCK):
-            steps = blank_steps(min(BLOCK, self.length - done))
+            steps = blank_steps(min(BLOCK, self.length - done), briefly=True)
             steps.next_state[:] = steps.last[:] = 0
             _draw(mu, steps.state, rng)
             yield Transitions._trusted(steps, largest_reward=self.largest)

@@ -108,25 +108,24 @@ class Stream(validate.Fixed):
         settings = (problem.gamma, problem.time_limit or NEVER, size - 1)
         progress = (problem.blank_state, 0, episodes_left, 0.0)
         room = min(size + size // 4, steps_left) if by_steps or size < NEVER else FIRST_GUESS
-        out, n = blank_steps(room, self.n_dims, problem.n_actions > 1), 0
+        out, n = blank_steps(room, self.n_dims, problem.n_actions > 1, size < NEVER), 0
+        record, shown = _record.ready(dynamics, policy, settings, progress, out, 0, 0, rng), None
         while True:
             for start, stop in pace.slices(n, min(len(out.reward), steps_left)):
-                n, progress = _record(dynamics, policy, settings, progress, out, start, stop, rng)
+                n, progress = record(dynamics, policy, settings, progress, out, start, stop, rng)
                 if n < stop or (progress[1] == 0 and (n >= size or progress[2] == 0)):
                     break
             _, age, episodes_left, largest_reward = progress
             require_patience(problem, age if self.may_wait else 0)
             finished = n == steps_left or episodes_left == 0
             if not finished and (n < size or (whole_episodes and age > 0)):
-                out = self._enlarged(out, size, steps_left, episodes_left)
+                out, shown = self._enlarged(out, size, steps_left, episodes_left), None
                 continue
             if size == NEVER and n < len(out.reward) // 2:  # a sample must not hold on to the rest
                 out = self._moved(out, n)
-            cut = not out.last[n - 1]
+            cut, shown = not out.last[n - 1], shown or validate.read_only(out)
             out.last[n - 1] |= finished
-            block = self._finished(Steps(*(column[:n] for column in out)), largest_reward)
-            block.cut = cut
-            yield block
+            yield self._finished(Steps._make([column[:n] for column in shown]), largest_reward, cut)
             if finished:
                 return
             steps_left, n = steps_left - n, 0
@@ -149,15 +148,15 @@ class Stream(validate.Fixed):
             new[: len(old)] = old[:room]
         return moved
 
-    def _finished(self, steps: Steps, largest_reward: float) -> Transitions:
+    def _finished(self, steps: Steps, largest_reward: float, cut: bool) -> Transitions:
         if self.ratios is not None:
             action = steps.action if len(steps.action) else 0
-            steps = steps._replace(ratio=self.ratios[steps.state, action])
-        known: dict[str, Any] = {"unit": self.unit, "first_gap": None, "endless": self.endless}
-        known |= {"problem_states": self.problem_states}
-        return Transitions._trusted(
-            steps, n_actions=self.problem.n_actions, largest_reward=largest_reward, **known
-        )
+            steps = steps._replace(ratio=validate.read_only(self.ratios[steps.state, action]))
+        block = Transitions.__new__(Transitions)  # `_trusted` would make all read-only once more
+        vars(block).update(steps=steps, largest_reward=largest_reward, cut=cut, first_gap=None)
+        vars(block).update(unit=self.unit, endless=self.endless, n_actions=self.problem.n_actions)
+        vars(block).update(problem_states=self.problem_states)
+        return block
 
     def __repr__(self) -> str:
         return f"Stream: {self.length:,} {self.unit} of {self.problem.name}, seed {self.seed}"

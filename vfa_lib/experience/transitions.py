@@ -8,6 +8,7 @@ import numpy as np
 
 from .. import validate
 from ..engine.machine.jit import compiled
+from ..engine.machine.spare import borrowed
 from .frames import to_pandas
 
 MAX_STEPS = 50_000_000  # held in memory at once; a stream has no limit
@@ -32,14 +33,15 @@ class Steps(NamedTuple):
         return self.ratio[t] if len(self.ratio) else 1.0
 
 
-def blank_steps(n: int, n_dims: int = 0, actions: bool = False) -> Steps:
+def blank_steps(n: int, n_dims: int = 0, actions: bool = False, briefly: bool = False) -> Steps:
     """Room for n transitions, between finite states unless `n_dims` is given. None is filled in.
 
-    The columns share one piece of memory, which is far more often reused than several would be.
+    The columns share one piece of memory, which is borrowed if they are needed only `briefly`.
     """
     shape, dtype = ((n, n_dims), np.float64) if n_dims else ((n,), np.int32)
     each = (8 * n_dims or 4) * n
-    room = np.empty(16 * n + 2 * each + 4 * n * actions + 2 * n, np.uint8)
+    size = 16 * n + 2 * each + 4 * n * actions + 2 * n
+    room = borrowed(size) if briefly else np.empty(size, np.uint8)
     reward, discount = np.ndarray((2, n), np.float64, room)
     state, next_state = np.ndarray((2, *shape), dtype, room, 16 * n)
     action = np.ndarray(n, np.int32, room, 16 * n + 2 * each) if actions else NO_ACTIONS

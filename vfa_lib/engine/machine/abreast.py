@@ -17,6 +17,7 @@ from .lanes import Lanes, as_lanes, llvm_function, load, store, total
 from .pointers import address
 
 ABREAST = 16
+BITS = 1 << np.arange(ABREAST)
 LANES = Lanes(types.float64)
 REGISTER = ir.VectorType(ir.DoubleType(), LANES.count)
 EACH = ABREAST // LANES.count  # registers for one number
@@ -29,7 +30,7 @@ def abreast(pointer: Any, yes: tuple[bool, ...]) -> Any:
 
 def beyond(values: Any, limit: float) -> int:
     """A bit for each run, which is set if its value is NaN, or larger in size than `limit`."""
-    return int(~(np.abs(values) <= limit) @ (1 << np.arange(ABREAST)))
+    return int(~(np.abs(values) <= limit) @ BITS)
 
 
 class Abreast(types.Type):

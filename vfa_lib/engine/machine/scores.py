@@ -24,14 +24,15 @@ def shortcut(x: Any, v: np.ndarray, mu: np.ndarray, rows: np.ndarray) -> np.ndar
     if x.d > min(4 * len(rows), len(v) // 2):
         return None
     R = _triangle(x, v.tobytes(), mu.tobytes())
-    gaps = rows @ R[:-1] - R[-1]
-    return np.einsum("ij,ij->i", gaps, gaps)
+    gaps = R[:, :-1] @ rows.T
+    gaps -= R[:, -1:]
+    return np.einsum("ij,ij->j", gaps, gaps)
 
 
 @functools.lru_cache(maxsize=8)
 def _triangle(x: Any, v: bytes, mu: bytes) -> np.ndarray:
     weighted = np.sqrt(np.frombuffer(mu))[:, None] * np.c_[x.matrix, np.frombuffer(v)]
-    return np.transpose(np.linalg.qr(weighted, mode="r")).copy()
+    return np.asarray(np.linalg.qr(weighted, mode="r"))
 
 
 def _by_changes(x: Any, v: np.ndarray, mu: np.ndarray, rows: np.ndarray) -> np.ndarray:
