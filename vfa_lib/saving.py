@@ -20,13 +20,13 @@ from .approximators.spiral import spiral_values
 from .approximators.states import States
 from .approximators.tiles import tile_coding
 from .engine.dqn.network import QNetwork
+from .engine.dqn.run import DQNRun
+from .engine.least_squares.fit import Fit
+from .engine.least_squares.lspi_fit import PolicyIteration, QFit
+from .engine.least_squares.system import System
 from .engine.results import ControlRun, QRun, Run
 from .engine.sweep_results import Results
 from .experience.coverage import Coverage
-from .learners.batch.dqn_run import DQNRun
-from .learners.batch.fit import Fit
-from .learners.batch.lspi_fit import PolicyIteration, QFit
-from .learners.batch.system import System
 
 FORMAT = 1
 MAKERS: dict[str, Any] = {

@@ -4,9 +4,9 @@ import functools
 from typing import Any
 
 import numpy as np
-from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from ..engine.machine.jit import helper, jit
+from ..engine.machine.mixins import ActsAsArray
 
 
 @helper
@@ -46,7 +46,7 @@ def _count(q: np.ndarray, value: float) -> int:
     return n
 
 
-class Policy(NDArrayOperatorsMixin):
+class Policy(ActsAsArray):
     """The ε-greedy policy of some action values: what every learner's `policy` is.
 
     `policy(s)` is an action, and `policy.probabilities(s)` has each action's chance. On a finite
@@ -78,18 +78,8 @@ class Policy(NDArrayOperatorsMixin):
         table.flags.writeable = False
         return table
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        return np.array(self.table, dtype, copy=copy)
-
-    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
-        plain = (each.table if isinstance(each, Policy) else each for each in inputs)
-        return getattr(ufunc, method)(*plain, **options)
-
-    def __getitem__(self, index: Any) -> Any:
-        return self.table[index]
-
-    def __len__(self) -> int:
-        return len(self.table)
+    def _array(self) -> np.ndarray:
+        return self.table
 
     def __bool__(self) -> bool:
         return True

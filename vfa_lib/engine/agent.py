@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..approximators.greedy import probabilities
-from .divergence import Limit
+from .divergence import Limit, Watch
 from .lazy import settle
 from .machine.abreast import ABREAST, abreast
 from .machine.hints import seldom, short_loop
@@ -46,7 +46,7 @@ class Agent(NamedTuple):
     abreast: tuple[bool, ...]  # not empty if each weight is a number for each of several α
     spare: np.ndarray
     q_next: np.ndarray
-    limit: Limit
+    limit: Limit | Watch
     at: np.ndarray
     snapshots: np.ndarray
 

@@ -19,7 +19,7 @@ Rows = kind("Rows", "step", "s")
 
 
 @helper
-def is_below(i: int, n: int) -> bool:
+def is_below(i: int, n: int) -> Any:
     """Whether 0 ≤ i < n, in one comparison."""
     return np.uint64(np.int64(i)) < np.uint64(n)
 

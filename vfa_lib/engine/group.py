@@ -113,7 +113,10 @@ class Group:
             self.runs["begins"][k] = 0
 
     def results(self, last_states: Any) -> list[dict[str, Any]]:
-        """The fields of each one's Run. Abreast, w and the snapshots have a row for each α."""
+        """The fields of each one's Run.
+
+        Abreast, w and the snapshots have a row for each α, and w is NaN for one to be run again.
+        """
         agent, d, found = self.agent, self.q_hat.d, []
         w = agent.memory[:, : d * self.width].reshape(-1, d, self.width).transpose(0, 2, 1).copy()
         if self.way is Way.LAZY:
@@ -184,7 +187,9 @@ class Group:
 
     def _parts(self, w: np.ndarray, kept: dict[str, Any]) -> dict[str, np.ndarray]:
         """These arrays, as the memory holds them."""
-        parts = {"w": w.repeat(self.width)} | {name: np.asarray(part) for name, part in kept.items()}
+        parts = {"w": w.repeat(self.width)} | {
+            name: np.asarray(part) for name, part in kept.items()
+        }
         for name in self.rule.matrices if self.way is Way.VECTORS else ():
             parts[name] = outer.laid_out(parts[name], self.rule.waiting.get(name, 0))
         return parts

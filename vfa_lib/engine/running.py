@@ -48,12 +48,16 @@ class Job:
         job = copy.copy(self)
         job.plans = {}
         job.rule = rule = copy.copy(self.rule)
-        rule.settings = rule.settings | {"alpha": alpha if isinstance(alpha, Each) else Schedule(alpha)}
+        rule.settings = rule.settings | {
+            "alpha": alpha if isinstance(alpha, Each) else Schedule(alpha)
+        }
         return job
 
     def group(self, way: Way, times: list[np.ndarray], spare_rows: int, pasts: Any = ()) -> Group:
         """Runs that are ready for their first step."""
-        group = Group(self.rule, way, self.q_hat, self.w0, self.limit, times, spare_rows, self.plans)
+        group = Group(
+            self.rule, way, self.q_hat, self.w0, self.limit, times, spare_rows, self.plans
+        )
         for k, past in enumerate(pasts):
             if past is not None:
                 group.resume(k, past)
@@ -106,7 +110,9 @@ class Job:
         groups = [items[len(items) * j // n : len(items) * (j + 1) // n] for j in range(n)]
         if threads == 1:
             return [result for group in groups for result in work(self, way, group)]
-        found = on_threads(work, [{"job": self, "way": way, "some": group} for group in groups], threads)
+        found = on_threads(
+            work, [{"job": self, "way": way, "some": group} for group in groups], threads
+        )
         return [result for results in found for result in results]
 
     def _try_shapes(self) -> None:

@@ -54,7 +54,9 @@ def each(alphas: Iterable[float]) -> Each:
 def as_schedule(name: str, value: Any, most: float = float("inf")) -> Schedule:
     """Check a setting that may decay, and is never negative."""
     if isinstance(value, Each):
-        raise ValueError(f"vfa.each is for alpha in prediction. Here, try each {name} with vfa.sweep.")
+        raise ValueError(
+            f"vfa.each is for alpha in prediction. Here, try each {name} with vfa.sweep."
+        )
     if callable(value):
         raise ValueError(f"{name} must be a number or vfa.decaying(…), not a function.")
     schedule = value if isinstance(value, Schedule) else Schedule(value)

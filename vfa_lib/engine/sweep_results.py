@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from ..experience.frames import to_pandas
+from .machine.mixins import ActsAsArray
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Results(NDArrayOperatorsMixin):
+class Results(ActsAsArray):
     """What a sweep measured. `values` is a plain array, and `axes` names its leading axes.
 
     Indexing, arithmetic and NumPy's functions act on `values`, and give plain arrays.
@@ -73,18 +73,8 @@ class Results(NDArrayOperatorsMixin):
     def _without(self, name: str) -> dict[str, Sequence[Any]]:
         return {other: values for other, values in self.axes.items() if other != name}
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        return np.array(self.values, dtype, copy=copy)
-
-    def __array_ufunc__(self, ufunc: Any, method: str, *inputs: Any, **options: Any) -> Any:
-        plain = (each.values if isinstance(each, Results) else each for each in inputs)
-        return getattr(ufunc, method)(*plain, **options)
-
-    def __getitem__(self, index: Any) -> Any:
-        return self.values[index]
-
-    def __len__(self) -> int:
-        return len(self.values)
+    def _array(self) -> np.ndarray:
+        return self.values
 
     def __repr__(self) -> str:
         if not self.shape or self.values.dtype == object or self.values.size > 60:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
 
 import vfa_lib as vfa
-from vfa_lib.engine import sums
+from vfa_lib.engine.least_squares import sums
 
 PENDULUM, BUMPS = vfa.inverted_pendulum(), vfa.pendulum_features()
 CHAIN = vfa.chain_walk(20)

@@ -1,7 +1,7 @@
 """Eight features at once, from a formula that is written for one.
 
 The formula is handed an index that stands for eight in a row, so what it looks up comes in lanes.
-Compiled, cos and exp are Taylor series, right to about 1e-15, and the same on every processor.
+cos and exp are Taylor series, right to about 1e-15, and the same on every processor.
 """
 
 import math
@@ -67,24 +67,17 @@ def _in_each_lane(context: Any, builder: Any, given: Any, lanes: Lanes, value: A
     return as_lanes(context, builder, value, given, lanes)
 
 
+@helper
 def cos(z: Any) -> Any:
-    """cos z"""
-    return math.cos(z) if isinstance(z, float) else np.cos(z)
+    """cos z. Of one number too, it is quicker than a call to C."""
+    turns = z * (1 / (2 * math.pi))
+    near_zero = 2 * math.pi * (turns - nearest_whole(turns))
+    return _series(COS, near_zero * near_zero)
 
 
 def exp(z: Any) -> Any:
     """eᶻ, for z ≤ 0."""
     return np.exp(z)
-
-
-@overload(cos, strict=False, jit_options=INLINE)
-def _cos(z: Any) -> Any:
-    def series(z: Any) -> Any:
-        turns = z * (1 / (2 * math.pi))
-        near_zero = 2 * math.pi * (turns - nearest_whole(turns))
-        return _series(COS, near_zero * near_zero)
-
-    return series  # also of one number, for which it is quicker than a call to C
 
 
 @overload(exp, strict=False, jit_options=INLINE)

@@ -15,12 +15,12 @@ from ...approximators.q_network import backward, forward
 from ...engine.divergence import as_limit
 from ...engine.dqn.loop import Plan
 from ...engine.dqn.network import network_for
+from ...engine.dqn.run import DQNRun
 from ...engine.dqn.training import Training
 from ...engine.machine.jit import compiled, helper
 from ...engine.schedules import Schedule, as_schedule
 from ...problems.base import Problem, as_problem
 from .adam import adam
-from .dqn_run import DQNRun
 
 CLIP = {"squared": math.inf, "huber": 1.0}  # the |δ| at which each loss stops growing steeper
 

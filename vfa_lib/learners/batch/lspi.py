@@ -9,13 +9,13 @@ from ... import validate
 from ...approximators.action_values import ActionValues, as_action_values
 from ...approximators.features import as_features
 from ...approximators.units import units
-from ...engine.sums import PairSums
+from ...engine.least_squares.fit import sounded
+from ...engine.least_squares.lspi_fit import PolicyIteration, QFit
+from ...engine.least_squares.sums import PairSums
+from ...engine.least_squares.system import System, require_size
 from ...experience.data import Data, require_data, require_fit
 from ...experience.policies import as_probabilities
 from ...experience.transitions import Transitions
-from .fit import sounded
-from .lspi_fit import PolicyIteration, QFit
-from .system import System, require_size
 
 RIDGE = 1e-6
 

@@ -13,10 +13,10 @@ from ...approximators.features import as_features
 from ...approximators.units import units
 from ...engine.kept import matrix, vector
 from ...engine.learn import learn
+from ...engine.least_squares.fit import Fit, sounded
+from ...engine.least_squares.system import System, require_size
 from ...experience.data import Data, count_steps, each_of, for_each
 from ...experience.rearranged import leaps
-from .fit import Fit, sounded
-from .system import System, require_size
 
 FIRST_RIDGE = 1e-3  # Sherman–Morrison has to start from a matrix with an inverse
 LOST = "Sherman–Morrison lost its accuracy: use a larger ridge, or solve directly."

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...learners.batch.dqn_run import DQNRun
+from ...engine.dqn.run import DQNRun
 from ..marks import Band, Bars, Level, Line, Points
 from ..panel import Panel
 from ..style import LIGHT_GREY

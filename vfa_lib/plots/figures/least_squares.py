@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ...engine.least_squares.lspi_fit import PolicyIteration, QFit
 from ...exact.errors import msve
 from ...experience.transitions import Transitions
-from ...learners.batch.lspi_fit import PolicyIteration, QFit
 from ...problems.base import Problem
 from ..frame import number
 from ..layout import Animation, Grid, animation, row

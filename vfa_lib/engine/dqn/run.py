@@ -7,7 +7,7 @@ import numpy as np
 
 from ... import validate
 from ...approximators.q_network import by_layer
-from ...engine.results import ControlRun
+from ..results import ControlRun
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 
 from ...approximators.greedy import Policy
-from ...engine.results import QRun
 from ...experience.coverage import Coverage
+from ..results import QRun
 from .fit import Fit
 from .system import System, listed
 

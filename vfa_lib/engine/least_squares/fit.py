@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...engine.results import Run
+from ..results import Run
 from .system import System
 
 

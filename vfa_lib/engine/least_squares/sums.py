@@ -10,17 +10,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..approximators.action_values import ActionValues
-from ..experience.coverage import Coverage
-from ..experience.data import Data, as_rows
-from ..experience.sampling import BLOCK, NEVER
-from ..experience.transitions import Transitions
-from .machine import tables
-from .machine.hints import short_loop
-from .machine.interrupts import Pace
-from .machine.jit import helper, jit
-from .machine.lanes import aligned_zeros
-from .machine.pointers import at
+from ...approximators.action_values import ActionValues
+from ...experience.coverage import Coverage
+from ...experience.data import Data, as_rows
+from ...experience.sampling import BLOCK, NEVER
+from ...experience.transitions import Transitions
+from ..machine import tables
+from ..machine.hints import short_loop
+from ..machine.interrupts import Pace
+from ..machine.jit import helper, jit
+from ..machine.lanes import aligned_zeros
+from ..machine.pointers import at
 
 KEPT = 8_000_000  # more features of continuous states than this are computed anew each time
 TABLE = 200_000  # and then this many at once

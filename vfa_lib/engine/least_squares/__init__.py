@@ -1,0 +1,1 @@
+"""What LSTD and LSPI need besides their equations: sums, a solver, and results that report."""
