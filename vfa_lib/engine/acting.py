@@ -46,9 +46,9 @@ class Player(NamedTuple):
         """An ε-greedy action in s."""
         agent = self.agent
         run, n = agent.runs[np.uint64(k)], agent.q_hat.n_actions
-        memory, q = at(agent.memory, k * agent.memory.shape[1]), at(agent.q_next, k * n)
+        q = at(agent.q_next, k * n)
         for a in range(n):
-            q[a] = estimate(agent.q_hat, memory, agent.lazy, agent.abreast, s, a)
+            q[a] = estimate(agent, k, s, a)
             short_loop(a)
         run.epsilon = self.terms.epsilon.at(run.steps)
         return epsilon_greedy(view(q, n), run.epsilon, u)

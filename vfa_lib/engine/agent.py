@@ -10,10 +10,11 @@ import numpy as np
 
 from ..approximators.greedy import probabilities
 from .divergence import Limit, Watch
-from .lazy import settle
+from .lazy import Owing, settle
 from .machine.abreast import ABREAST, abreast
 from .machine.hints import seldom, short_loop
 from .machine.jit import PlainPython, compiled, helper
+from .machine.kinds import define
 from .machine.lanes import load, store
 from .machine.pointers import at, view
 from .machine.tables import Pairs
@@ -70,22 +71,34 @@ def owed(y: Any, wide: tuple[bool, ...]) -> Any:
     return abreast(at(y, -ABREAST), wide)
 
 
-@helper
-def estimate(q_hat: Pairs, memory: Any, lazy: Any, wide: tuple[bool, ...], s: Any, a: Any) -> Any:
-    """q̂(s, a) at a run's weights."""
-    if lazy is None:
-        return q_hat.value(abreast(memory, wide), s, a)
+def weights(memory: Any, lazy: Any, wide: tuple[bool, ...]) -> Any:
+    """A run's w, to read."""
+    return memory
+
+
+define(weights, ..., None, ...)(lambda memory, lazy, wide: abreast(memory, wide))
+
+
+@define(weights, ..., tuple, ...)
+def _lazy_weights(memory: Any, lazy: Any, wide: tuple[bool, ...]) -> Any:
     y = at(memory, lazy[0])
-    return q_hat.value(abreast(memory, wide), s, a) + owed(y, wide)[0] * q_hat.value(y, s, a)
+    return Owing((abreast(memory, wide), y, owed(y, wide)[0]))
+
+
+@helper
+def estimate(agent: Agent, k: int, s: Any, a: Any) -> Any:
+    """q̂(s, a) at run k's weights."""
+    memory = at(agent.memory, k * agent.memory.shape[1])
+    return agent.q_hat.value(weights(memory, agent.lazy, agent.abreast), s, a)
 
 
 @helper
 def update(call: Call, agent: Agent, k: int, tape: Any, ahead: int, acts: bool) -> bool:
     """Learn from a step `ahead` of run k's place. Return false, instead, if it has diverged."""
-    run, memory = agent.runs[np.uint64(k)], at(agent.memory, k * agent.memory.shape[1])
+    run = agent.runs[np.uint64(k)]
     i, t = run.i + ahead, run.t + ahead
     s, a = np.int64(tape.state[i]), np.int64(tape.action[i]) if acts else 0
-    value = estimate(agent.q_hat, memory, agent.lazy, agent.abreast, s, a)
+    value = estimate(agent, k, s, a)
     if seldom(not agent.limit.allows(value, run.largest_reward, t + run.stop - i)):
         return False
     call.caller.update(call, agent, k, tape, i, t, value)
@@ -104,7 +117,7 @@ def begin(agent: Agent, k: int, tape: Any, acts: bool) -> float:
     if not agent.window:
         return 0.0
     s, a = np.int64(tape.next_state[run.end]), np.int64(tape.next_action[run.end]) if acts else 0
-    return estimate(agent.q_hat, memory, agent.lazy, agent.abreast, s, a)
+    return estimate(agent, k, s, a)
 
 
 @helper
@@ -119,19 +132,12 @@ def snapshot(agent: Agent, k: int) -> None:
     """Keep run k's weights, and look up when that is next due."""
     run, (_, most, d, _) = agent.runs[np.uint64(k)], agent.snapshots.shape
     out = at(abreast(at(agent.snapshots, 0), agent.abreast), (k * most + run.taken) * d)
-    _weights(out, at(agent.memory, k * agent.memory.shape[1]), agent.lazy, agent.abreast, d)
+    w = weights(at(agent.memory, k * agent.memory.shape[1]), agent.lazy, agent.abreast)
+    for j in range(0, d, 8):  # what this writes past d is in the next snapshot's place, or spare
+        store(out, j, load(w, j))
+        short_loop(j)
     run.taken += 1
     run.due = agent.at[k, run.taken]
-
-
-@helper
-def _weights(out: Any, memory: Any, lazy: Any, wide: tuple[bool, ...], d: int) -> None:
-    for j in range(0, d, 8):  # what this writes past d is in the next snapshot's place, or spare
-        w = load(abreast(memory, wide), j)
-        if lazy is not None:
-            w = w + owed(at(memory, lazy[0]), wide)[0] * load(memory, lazy[0] + j)
-        store(out, j, w)
-        short_loop(j)
 
 
 @helper

@@ -20,6 +20,12 @@ Lazy = kind("Lazy", "u", "y", "owed", "run", "live", "listed")
 RESCALE = 1e-5  # a smaller scale, or a larger than its inverse, would start to cost digits
 FORGOTTEN = 1e-17  # an entry of E this small no longer changes any sum
 
+# The weights u + owed·y, to be read as if they were stored.
+Owing = kind("Owing", "u", "y", "owed")
+define(at, Owing, int)(lambda w, i: Owing((at(w.u, i), at(w.y, i), w.owed)))
+define(load, Owing, int)(lambda w, i: load(w.u, i) + w.owed * load(w.y, i))
+define(operator.getitem, Owing, int)(lambda w, i: w.u[i] + w.owed * w.y[i])
+
 
 @subroutine
 def settle(u: Any, y: Any, owing: Any, run: Any, live: Any, listed: Any) -> None:
@@ -41,7 +47,7 @@ def settle(u: Any, y: Any, owing: Any, run: Any, live: Any, listed: Any) -> None
 
 @define(product, LazyWeights, ..., int, int)
 def _weights_value(w: Any, q_hat: Any, s: int, a: int) -> float:
-    return q_hat.value(w.lazy.u, s, a) + w.lazy.owed[0] * q_hat.value(w.lazy.y, s, a)
+    return q_hat.value(Owing((w.lazy.u, w.lazy.y, w.lazy.owed[0])), s, a)
 
 
 @define(product, LazyTrace, ..., int, int)

@@ -19,6 +19,7 @@ from .abreast import ONE
 from .jit import INLINE
 
 NUMBER = float  # in a definition, any real number, or one for each of some runs abreast
+PLAIN = {int: types.Integer, tuple: types.BaseTuple, None: types.NoneType}
 
 
 class _Kind(types.Type):
@@ -98,8 +99,8 @@ def _is(given: Any, wanted: Any) -> bool:
         if isinstance(given, types.Array) and given.ndim == 0:
             given = given.dtype
         return isinstance(given, types.Integer | types.Float | types.Boolean) or given == ONE
-    if wanted is int:
-        return isinstance(given, types.Integer)
+    if wanted in PLAIN:
+        return isinstance(given, PLAIN[wanted])
     if isinstance(wanted, tuple):
         return any(_is(given, each) for each in wanted)
     return wanted is ... or isinstance(given, wanted.numba_type)
