@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 from tools.notebooks import chapters, find
 
-from . import checks, grading, learners, notebooks, peers, rules
+from . import calls, checks, grading, learners, notebooks, peers, rules
 from .workloads import WORKLOADS
 
 parser = argparse.ArgumentParser("python course.py bench", description=__doc__)
@@ -16,6 +16,7 @@ sections = {
     "threads": lambda: peers.threads(options.workloads),
     "rules": rules.rules,
     "learners": learners.learners,
+    "calls": calls.calls,
     "chapters": lambda: notebooks.chapters(options.chapters, options.tenfold),
     "labs": lambda: notebooks.labs(
         options.chapters, options.presses, bool(options.peers), options.tenfold

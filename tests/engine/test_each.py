@@ -15,7 +15,7 @@ WALK = vfa.random_walk(40, max_jump=12, gamma=0.95).with_time_limit(9)
 DATA = [vfa.sample(WALK, episodes=20, seed=0), vfa.stream(WALK, steps=150, seed=1)]
 GROUPS, FOURIER = vfa.state_aggregation(WALK, groups=10), vfa.fourier(WALK, order=20)
 CAR = vfa.mountain_car(time_limit=50)
-ALPHAS = np.geomspace(0.001, 300, 19)  # more than go abreast, and the largest diverge
+ALPHAS = np.geomspace(0.001, 300, 27)  # more than go abreast at once, and the largest diverge
 
 
 def negated(w, x, reward, discount, x_next, alpha):
@@ -75,10 +75,10 @@ def test_each_run_is_the_one_that_it_is_alone(learner, x, abreast, went_abreast)
 
 def test_on_continuous_states(went_abreast):
     data, tiles = vfa.stream(CAR, episodes=4), vfa.tile_coding(CAR, tilings=8, tiles=4)
-    runs = vfa.td_lambda(data, tiles, alpha=vfa.each(ALPHAS), lam=0.7)
-    assert all(went_abreast) and runs[-1].diverged
+    runs = vfa.td_lambda(data, tiles, alpha=vfa.each(ALPHAS), lam=0.7, snapshots=2)
+    assert went_abreast == [True] * 2 and runs[-1].diverged
     for alpha, run in zip(ALPHAS, runs, strict=True):
-        assert_same(run, vfa.td_lambda(data, tiles, alpha=alpha, lam=0.7))
+        assert_same(run, vfa.td_lambda(data, tiles, alpha=alpha, lam=0.7, snapshots=2))
 
 
 @settings(max_examples=15, deadline=None, derandomize=True)
@@ -92,25 +92,25 @@ def test_any_step_sizes_on_any_threads(alphas, lam, threads):
 def test_by_hand_compiled_and_not():
     # From w = (0, 10), δ = −1 + 0.9·10 = 8.
     step = vfa.Transitions(state=[0], reward=[-1], discount=0.9, next_state=[1], last=False)
-    learn = partial(vfa.td0, step, np.eye(2), alpha=vfa.each([0, 0.5, 1]), w0=[0, 10])
+    learn = partial(vfa.td0, step, np.eye(2), alpha=vfa.each([0, 0.5, 1, 2]), w0=[0, 10])
     with vfa.interpreted():
         plain = learn()
     for runs in learn(), plain:
-        assert_allclose([run.w for run in runs], [[0, 10], [4, 10], [8, 10]])
+        assert_allclose([run.w for run in runs], [[0, 10], [4, 10], [8, 10], [16, 10]])
 
 
 def test_a_run_can_be_saved_and_resumed(tmp_path):
     data = vfa.sample(WALK, steps=200)
     learn = partial(vfa.td_lambda, x=GROUPS, lam=0.8)
-    vfa.save(tmp_path / "runs.npz", learn(data[:101], alpha=vfa.each([0.1, 0.2])))
+    vfa.save(tmp_path / "runs.npz", learn(data[:101], alpha=vfa.each([0.1, 0.2, 0.3])))
     resumed = learn(data[101:], alpha=0.2, resume=vfa.load(tmp_path / "runs.npz")[1])
     assert_allclose(resumed.w, learn(data, alpha=0.2).w, atol=1e-12)
 
 
 def test_sgd_gives_a_result_for_each_alpha():
     sgd = partial(vfa.sgd, WALK, GROUPS, steps=50)
-    assert_same(sgd(alpha=vfa.each([0.1, 0.2]))[1], sgd(alpha=0.2))
-    assert_same(sgd(alpha=vfa.each([0.1, 0.2]), seeds=3)[1][2], sgd(alpha=0.2, seed=2))
+    assert_same(sgd(alpha=vfa.each([0.1, 0.2, 0.3]))[1], sgd(alpha=0.2))
+    assert_same(sgd(alpha=vfa.each([0.1, 0.2, 0.3]), seeds=3)[1][2], sgd(alpha=0.2, seed=2))
 
 
 @pytest.mark.parametrize(
