@@ -13,7 +13,7 @@ from .schedules import Each
 def for_each_alpha(alphas: Each, job: Job, work: Any, items: list[Any], alone: bool) -> list[Any]:
     """For each α, a Run for each item. The other arguments are those of `Job.run`.
 
-    They go abreast if that pays, and the rule allows. If not, or if an α may have diverged, it runs by itself.
+    They go abreast if that pays, and the rule allows. An α that may have diverged is run again.
     """
     validate.count("the number of runs", len(alphas.values) * len(items), 1, validate.MAX_RUNS)
     found = []
