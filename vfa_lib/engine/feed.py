@@ -62,7 +62,7 @@ class Feed:
     def _room_for_returns(self, k: int, block: Any) -> np.ndarray:
         G, width = self.tapes.tapes[k].G, self.group.width
         longest = (len(block) if width == 1 else block.lengths.max()) if self.group.rule.G else 0
-        return aligned_empty(longest * width) if longest and len(G) <= longest * width else G
+        return G if len(G) > longest * width else aligned_empty(longest * width + 1)
 
     def _make_room(self, k: int, rows: int) -> None:
         group, n = self.group, len(self.group.runs)
