@@ -158,9 +158,9 @@ def _play(
     )
     moves = first_moves(n, problem.blank_state)
     world = dynamics, actor, rngs + rngs[:1] * (TURNS - n), problem.blank_state, moves
-    loop = (
-        None if plain else group.attempt(take_turns.ready, *world, 0, finder, player, group.call, 1)
-    )
+    loop = take_turns
+    if not plain:  # look up its machine code once
+        loop = group.attempt(take_turns.ready, *world, 0, finder, player, group.call, 1)
 
     def play(turns: int) -> int:
         spare_rows = n * (room + 1)
@@ -168,9 +168,7 @@ def _play(
             return take_turns(
                 *world, spare_rows, *in_python(finder, player, group.attempt), group.call, turns
             )
-        return group.attempt(
-            loop or take_turns, *world, spare_rows, finder, player, group.call, turns
-        )
+        return group.attempt(loop, *world, spare_rows, finder, player, group.call, turns)
 
     while (moves.action != DONE).any():
         if runs["episode"].max() == log.shape[2]:

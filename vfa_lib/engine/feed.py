@@ -26,9 +26,8 @@ class Feed:
 
     def __init__(self, group: Group, datasets: list[Data]) -> None:
         self.group, self.tapes, x = group, Tapes(len(datasets)), group.q_hat.x
-        self.columns = [
-            group.runs[n] for n in ("i", "stop", "end", "diverged_at", "largest_reward")
-        ]
+        names = "i", "stop", "end", "diverged_at", "largest_reward"
+        self.columns = [group.runs[name] for name in names]  # which are slow to look up
         self.held: dict[int, Any] = {}
         self.sources = {
             k: data.blocks(

@@ -123,8 +123,9 @@ class Group:
             owed, y = (agent.memory[:, self.places["E"] - before :] for before in (ABREAST, 0))
             with np.errstate(all="ignore"):
                 w += owed[:, : self.width, None] * y[:, None, :d]
-        largest, all_snapshots = self._largest_values(w, last_states), agent.snapshots
-        all_snapshots = np.ascontiguousarray(all_snapshots.transpose(0, 3, 1, 2))
+        used = len(self.rule.settings["alpha"].values) if self.rule.abreast else 1
+        all_snapshots = np.ascontiguousarray(agent.snapshots.transpose(0, 3, 1, 2)[:, :used])
+        largest = self._largest_values(w, last_states)
         if not self.rule.abreast:
             w, all_snapshots, largest = w[:, 0], all_snapshots[:, 0], largest[:, 0].tolist()
         for k, numbers in enumerate(self.runs.tolist()):
@@ -187,9 +188,8 @@ class Group:
 
     def _parts(self, w: np.ndarray, kept: dict[str, Any]) -> dict[str, np.ndarray]:
         """These arrays, as the memory holds them."""
-        parts = {"w": w.repeat(self.width)} | {
-            name: np.asarray(part) for name, part in kept.items()
-        }
+        parts = {name: np.asarray(part) for name, part in ({"w": w} | kept).items()}
+        parts["w"] = w.repeat(self.width)
         for name in self.rule.matrices if self.way is Way.VECTORS else ():
             parts[name] = outer.laid_out(parts[name], self.rule.waiting.get(name, 0))
         return parts

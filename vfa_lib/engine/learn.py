@@ -109,9 +109,8 @@ def _take_turns(call: Call, agent: Agent, tapes: Any, episodic: bool, turns: int
             run, tape = runs[k], tape_of(tapes, k)
             if run.i < run.stop:
                 if run.i > run.end:
-                    run.end = (
-                        first_set(tape.last, run.i, run.stop - 1) if episodic else run.stop - 1
-                    )
+                    final = run.stop - 1
+                    run.end = first_set(tape.last, run.i if episodic else final, final)
                     if run.begins:
                         rest = begin(agent, k, tape, False)
                         call.caller.look_back(call, agent, k, tape, run.i, run.t, rest)

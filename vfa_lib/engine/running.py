@@ -45,12 +45,9 @@ class Job:
 
     def with_alpha(self, alpha: float | Each) -> "Job":
         """The same job at another step size, or at several abreast."""
-        job = copy.copy(self)
-        job.plans = {}
-        job.rule = rule = copy.copy(self.rule)
-        rule.settings = rule.settings | {
-            "alpha": alpha if isinstance(alpha, Each) else Schedule(alpha)
-        }
+        job, setting = copy.copy(self), alpha if isinstance(alpha, Each) else Schedule(alpha)
+        job.rule, job.plans = copy.copy(self.rule), {}
+        job.rule.settings = self.rule.settings | {"alpha": setting}
         return job
 
     def group(self, way: Way, times: list[np.ndarray], spare_rows: int, pasts: Any = ()) -> Group:
