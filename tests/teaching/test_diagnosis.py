@@ -1,9 +1,12 @@
 """What `check` says about a wrong answer: its mistakes, or else where to look."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 
 from vfa_lib.teaching.kinds import ByHand, Function
+from vfa_lib.teaching.repair import _small, repair
 from vfa_lib.teaching.sets import exercises
 
 
@@ -148,6 +151,43 @@ def builds_a_list(w, x, steps, gamma, alpha):
 def test_the_search_never_puts_a_list_into_itself():
     assert judged("mc_episode", builds_a_list).mistake is None
     assert not CIRCULAR
+
+
+# One change to each of these takes 8 to 40 MB. With larger numbers it would take all there is.
+def squares_a_length(w, x, steps, gamma, alpha):
+    np.ones(9 * 7)
+    return w + 0.37
+
+
+def doubles_an_array(w, x, steps, gamma, alpha):
+    kept = np.ones(1)
+    for _ in range(21):
+        kept = np.concatenate([w, kept])
+    return w + 0.37
+
+
+def doubles_a_list(w, x, steps, gamma, alpha):
+    kept = [0.5]
+    for _ in range(21):
+        kept *= 1
+    return w + 0.37
+
+
+@pytest.mark.parametrize("answer", [squares_a_length, doubles_an_array, doubles_a_list])
+def test_the_search_takes_little_memory_whatever_a_change_asks_for(answer):
+    tracemalloc.start()
+    try:
+        assert repair(answer, lambda changed: changed(np.ones(1), 0, 0, 0, 0) is None) is None
+        assert tracemalloc.get_traced_memory()[1] < 2**20
+    finally:
+        tracemalloc.stop()
+
+
+def test_every_case_is_small_enough_for_the_search():
+    for name, exercise in exercises().items():
+        if isinstance(exercise, Function):
+            for case in exercise.draw(0):
+                assert _small(case) is case, name
 
 
 def test_every_function_can_show_its_values_on_the_way():

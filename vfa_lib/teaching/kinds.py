@@ -208,7 +208,7 @@ class Function(Checked):
                 compare(self._call(repaired, case), diagnosis.expected[i], self.tolerance)
             return True
 
-        found = run_guarded(lambda: repair(answer, passes), self.seconds).value
+        found = run_guarded(lambda: repair(answer, passes), 2 * self.seconds).value
         return found and Finding((found[0],), diagnosis.shown, found[1])
 
     def _diagnosis(self, cases: list[Case], results: list[Any]) -> Diagnosis:

@@ -13,11 +13,19 @@ from itertools import chain, islice
 from types import CodeType, FunctionType
 from typing import Any
 
+import numpy as np
+
 from vfa_lib.teaching.mistakes import SLIPS, Mistake
 
-MOST_TRIES = 900  # each takes about 0.3 ms
+MOST_TRIES = 900  # each takes about 0.6 ms
+# A change can make a length grow without limit, and NumPy cannot be stopped while it fills an
+# array. So changed code ends at its first value above this size. An operation on two smaller ones,
+# such as an outer product, takes at most 32 MB. The cases are under a quarter of it.
+LARGEST = 2000
 # Changed code is run, so it must be arithmetic: nothing that waits, loops freely or reaches out.
 UNSAFE = ast.While, ast.With, ast.Import, ast.ImportFrom, ast.Global, ast.Delete
+NOWHERE: dict[str, Any] = {"lineno": 1, "col_offset": 0}
+SMALL = ast.Name("<small>", ast.Load(), **NOWHERE)
 OPERATORS: dict[type, list[tuple[str, ast.operator]]] = {
     ast.Mult: [
         ("star-for-at", ast.MatMult()),
@@ -46,11 +54,13 @@ def repair(answer: Any, passes: Callable[[Any], bool]) -> tuple[Mistake, str] | 
     if answer.__closure__ or any(isinstance(node, UNSAFE) for node in ast.walk(tree)):
         return None
 
+    namespace = answer.__globals__ | {"<small>": _small}
+
     def works() -> bool:
         with suppress(Exception):  # changed code may break down in any way
-            module = compile(ast.Module([tree], []), "<a repair>", "exec")
+            module = compile(ast.Module([_bounded(tree)], []), "<a repair>", "exec")
             code = [each for each in module.co_consts if isinstance(each, CodeType)][-1]
-            return passes(FunctionType(code, answer.__globals__, None, answer.__defaults__))
+            return passes(FunctionType(code, namespace, None, answer.__defaults__))
         return False
 
     if works():  # the file has changed since the function was defined
@@ -60,6 +70,42 @@ def repair(answer: Any, passes: Callable[[Any], bool]) -> tuple[Mistake, str] | 
             slip = next(each for each in SLIPS if each.key == key)
             return slip, f"Look at line {start + line - 1}: {lines[line - 1].strip()[:200]}"
     return None
+
+
+def _bounded(node: Any) -> Any:
+    """A copy of the code in which each value that is read or worked out goes through `_small`."""
+    if isinstance(node, list):
+        return list(map(_bounded, node))
+    if not (isinstance(node, ast.AST) and node._fields):
+        return node
+    new: Any = type(node)(**{name: _bounded(value) for name, value in vars(node).items()})
+    is_read = isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)
+    if is_read or isinstance(node, ast.Call | ast.BinOp):
+        return ast.Call(SMALL, [new], [], **NOWHERE)
+    if isinstance(new, ast.AugAssign) and isinstance(new.target, ast.Name):
+        after = ast.Expr(_bounded(_but(new.target, ctx=ast.Load())), **NOWHERE)
+        return ast.If(ast.Constant(True, **NOWHERE), [new, after], [], **NOWHERE)
+    return new
+
+
+def _small(value: Any) -> Any:
+    """Raise unless `value` is small. Its items are counted, and a number may serve as a length."""
+    room, waiting = LARGEST, [value]
+    for each in waiting:
+        length = 0
+        if isinstance(each, np.ndarray):
+            room -= each.size
+            length = abs(each).max(initial=0) if each.dtype.kind in "iu" else 0
+        elif isinstance(each, (list, tuple, dict)):
+            room -= len(each)
+            waiting += each.values() if isinstance(each, dict) else each
+        elif isinstance(each, str):
+            length = len(each)
+        elif isinstance(each, (int, np.integer)):
+            length = abs(each)
+        if room < 0 or length > LARGEST:
+            raise MemoryError
+    return value
 
 
 def _changed(tree: ast.FunctionDef, names: tuple[str, ...]) -> Iterator[tuple[str, int]]:
