@@ -30,6 +30,7 @@ Student,ID,SIS User ID,SIS Login ID,Section,Week 1 (51),Week 10 (52),Current Sco
 "Peña, José",104,010,jp,Friday,EX,,
 """
 MARK, OVERRIDE = "1.7 mark (of 2)", "1.3 override (of 2)"
+FIRST_TRY = notebook(gd_step=gd_step(UNIFORM_STEP), noise_floor="Hm.")
 
 
 def rows_of(text, delimiter=","):
@@ -64,7 +65,7 @@ def week(tmp_path_factory):
     download = {
         f"lovelaceada_101_901_{NAME}": notebook(gd_step="from helpers import gd_step"),
         "lovelaceada_101_902_helpers-1.py": gd_step("return w + alpha * x.T @ (mu * (v - x @ w))"),
-        f"kimmin_LATE_102_903_{NAME}": notebook(gd_step=gd_step(UNIFORM_STEP), noise_floor="Hm."),
+        f"kimmin_LATE_102_903_{NAME}": FIRST_TRY,
         f"kimmin_103_904_{NAME}": notebook(noise_floor="YOUR ANSWER HERE"),
     }
     save(home / "all.zip", zipped(download))
@@ -135,7 +136,7 @@ def test_a_slip_in_the_marks_names_its_row_and_changes_nothing(out, capsys, cell
     assert contents(out) == before
 
 
-def test_late_work_joins_the_rest_and_the_marks_stay(out, tmp_path):
+def test_late_work_joins_the_rest_and_the_marks_stay(out, week, tmp_path, capsys):
     type_in(out, {"Lovelace, Ada": {MARK: "2"}, "Kim, Min (102)": {MARK: "1"}}, ";")
     save(tmp_path / "late" / "jose pena.ipynb", notebook(noise_floor="YOUR ANSWER HERE"))
     save(tmp_path / "late" / "mk1.ipynb", notebook())
@@ -143,6 +144,22 @@ def test_late_work_joins_the_rest_and_the_marks_stay(out, tmp_path):
     assert gradebook(out) == ["28", "26", "24", "24"]
     assert "changed after they were marked" in column(out, "status")["Kim, Min (102)"]
     assert column(out, "status")["Lovelace, Ada"] == "ok"
+    assert "until you change them: Kim, Min (102)." in capsys.readouterr().out
+    page = (out / "written" / "noise_floor.html").read_text("utf-8")
+    assert page.count("changed after marking") == 1
+    # The first download still holds the version that the late one replaced.
+    assert vfa("grade", week / "all.zip", "--out", out) == 0
+    assert gradebook(out) == ["28", "26", "24", "24"]
+    assert (out / "written" / "noise_floor.html").read_text("utf-8").count("Hm.") == 0
+    # To go back to that version, hand it in where the late one lay.
+    save(tmp_path / "late" / "mk1.ipynb", FIRST_TRY)
+    assert vfa("grade", tmp_path / "late", "--out", out) == 0
+    assert gradebook(out) == ["28", "22", "24", "24"]
+
+
+def test_the_same_files_in_another_folder_are_graded_again(out, week, tmp_path, capsys):
+    assert vfa("grade", shutil.copy(week / "all.zip", tmp_path), "--out", out) == 0
+    assert "kept" not in capsys.readouterr().out
 
 
 def test_marks_follow_a_student_who_gains_a_name_or_a_namesake(tmp_path):

@@ -1,23 +1,24 @@
 """Joining a folder's students to those who were graded before, so that marks stay with them."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 
 from vfa_lib.teaching.grading.files import File
 from vfa_lib.teaching.grading.record import Record, Student
 from vfa_lib.teaching.grading.roster import Handin
+from vfa_lib.teaching.grading.survey import Survey
 
 MOST_FILES_NAMED = 20
 
 
 def enrol(
-    record: Record, handins: list[Handin], digests: Mapping[File, str], source: str
+    record: Record, handins: list[Handin], survey: Survey, source: str
 ) -> tuple[list[tuple[Handin, Student]], set[Student]]:
     """Bring the record's students up to date. Gives those to grade, and those with new files.
 
     A folder that still has most of its notebooks replaces what was found in it before. Any other
-    only adds, as late work does.
+    only adds, as late work does, and does not bring back a notebook that later work replaced.
     """
+    digests = survey.digests
     labels = {student: label for label, student in record.labelled().items()}
     before, now = set(record.sources.get(source, ())), set(digests.values())
     replaces = 2 * len(before & now) > len(before)
@@ -36,7 +37,10 @@ def enrol(
     for place, handin in enumerate(handins):
         student = found.setdefault(place, Student(handin.name))
         student.name, student.id = handin.name, handin.id or student.id
-        if handin.files:
+        outdated = [f for f in handin.files if _is_outdated(f, student, record, survey, source)]
+        for file in outdated:
+            del handin.files[file]
+        if handin.files and (not outdated or any(file in digests for file in handin.files)):
             to_grade.append((handin, student))
             if student in labels and not own[place] <= set(student.digests):
                 changed.add(student)
@@ -49,6 +53,15 @@ def enrol(
         if labels.get(student, label) not in (label, *student.earlier_labels):
             student.earlier_labels.append(labels[student])
     return to_grade, changed
+
+
+def _is_outdated(file: File, student: Student, record: Record, survey: Survey, source: str) -> bool:
+    """Whether this notebook was graded before, and one from another folder has taken its place."""
+    digest = survey.digests.get(file)
+    others = {w.source for c, w in student.work.items() if c in survey.chapters.get(file, ())}
+    return digest in student.digests and any(
+        digest not in record.sources[other] for other in others - {source}
+    )
 
 
 def _recognise(

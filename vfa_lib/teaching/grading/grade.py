@@ -73,10 +73,11 @@ def grade(
     fewer = sum(bool(h.files) for h in handins) < sum(bool(s.files) for s in record.students)
     record.shared = sorted(survey.shared(handins) | set(record.shared * fewer))
     source = str(folder.resolve())
-    students, changed = enrol(record, handins, survey.digests, source)
+    students, changed = enrol(record, handins, survey, source)
     sheet = Sheet(out, record)
-    for label, student in sheet.students.items():
-        student.changed_since_marked |= student in changed and bool(sheet.marks[label].points)
+    again = [who for who, s in sheet.students.items() if s in changed and sheet.marks[who].points]
+    for label in again:
+        sheet.students[label].changed_since_marked = True
 
     supervisor = Supervisor(record.seed, seconds, megabytes, record.given)
     marker = Marker(names, {*record.shared, *record.handout}, supervisor, out)
@@ -93,7 +94,10 @@ def grade(
         record.class_list = store(out, class_list.read_bytes(), class_list.suffix)
     record.save(out)
     kept = sum(bool(student.files) for student in record.students) - len(students)
-    return [f"Students kept as they were graded before: {kept}."] * bool(kept) + finish(out)
+    said = [f"Students kept as they were graded before: {kept}."] * bool(kept)
+    if again:
+        said.append(f"New files, whose old marks stand until you change them: {'; '.join(again)}.")
+    return said + finish(out)
 
 
 def _read_handout(place: Path, record: Record) -> None:

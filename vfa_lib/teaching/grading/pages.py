@@ -120,6 +120,7 @@ def _answers(out: Path, name: str, most: int, scores: list[Score]) -> Iterator[s
     yield f"“{numbering()[name]} comment” of marks.csv, then run <code>vfa finish</code>.</p>"
     for score in scores:
         worth = _worth(score, name, most) + ", late" * score.student.late
+        worth += ", <mark>files changed after marking</mark>" * score.student.changed_since_marked
         yield f"<h2>{escape(score.label)} <small>{worth}</small></h2>"
         yield _answer(out, score, name) + _comment(score, name)
     yield "</main>"
