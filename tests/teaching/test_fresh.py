@@ -11,6 +11,7 @@ from tests.teaching.classroom import NAME, contents, grades, save
 from tests.teaching.test_exercises import defined
 from vfa_lib.teaching import check
 from vfa_lib.teaching.cli import main
+from vfa_lib.teaching.grading.render import markdown
 from vfa_lib.teaching.kinds import ByHand
 from vfa_lib.teaching.sets import chapters
 
@@ -76,6 +77,8 @@ def test_check_follows_the_handout_and_grade_the_instructors_copy(tmp_path, caps
     assert "--handout" in capsys.readouterr().err
     assert main([*grade, "--handout", str(week)]) == 0
     assert [row["total"] for row in grades(out).values()] == ["1", "0"]
+    asked = next(cell.source for cell in handout.cells if cell.source.startswith("## 1.1"))
+    assert markdown(asked.partition("\n")[2]) in (out / "feedback" / "bo.html").read_text("utf-8")
 
     # Late work needs no --handout.
     save(tmp_path / "late" / "cy.ipynb", answered(handout, value))

@@ -141,6 +141,12 @@ def test_a_rubric_must_add_up():
         annotate(solutions, chapters()["01"])
 
 
+def test_an_equation_is_drawn_in_each_spelling_that_jupyter_takes():
+    assert markdown(r"So \\(a*b*c\\) and \\[x_1\\].") == markdown("So $a*b*c$ and $$x_1$$.")
+    assert "<math" not in markdown(r"`\\(a\\)`")
+    assert "\N{MATHEMATICAL DOUBLE-STRUCK CAPITAL E}" in markdown(r"$\mathbb E[G]$")
+
+
 def test_students_html_is_text_even_without_the_pages_policy():
     assert not re.search(r"<(script|img|/div|/main)|href=", markdown(HOSTILE))
 

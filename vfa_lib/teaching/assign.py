@@ -81,15 +81,17 @@ def _handout(chapter: str, assignment: list[str], varied: Varied) -> bytes:
     return f"{nbformat.writes(notebook)}\n".encode()
 
 
+def reworded(text: str, exercise: Checked) -> str:
+    """The text below a question's heading, for the exercise's fresh numbers."""
+    if isinstance(exercise, ByHand):
+        return f"\n{exercise.worded()} Three decimals are enough."
+    return f"{text}\n\n{exercise.worded()}"
+
+
 def _renumber(cells: list[Any], exercise: Checked) -> Case:
     """Write the exercise's numbers into its question, and into its check."""
-    text = cells[0].source
-    if isinstance(exercise, ByHand):
-        cells[
-            0
-        ].source = f"{text.splitlines()[0]}\n\n{exercise.worded()} Three decimals are enough."
-    else:
-        cells[0].source = f"{text}\n\n{exercise.worded()}"
+    heading, _, text = cells[0].source.partition("\n")
+    cells[0].source = f"{heading}\n{reworded(text, exercise)}"
     (test,) = [cell for cell in cells if cell.source == f"check({exercise.name})"]
     test.source = f"check({exercise.name}, given={exercise.given})"
     return exercise.given

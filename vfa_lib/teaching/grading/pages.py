@@ -8,14 +8,16 @@ from html import escape
 from pathlib import Path
 from urllib.parse import quote
 
+from vfa_lib.teaching.assign import reworded
 from vfa_lib.teaching.grading.marks import ADJUSTMENT, is_written
 from vfa_lib.teaching.grading.record import Record
-from vfa_lib.teaching.grading.render import markdown
+from vfa_lib.teaching.grading.render import markdown, remark
 from vfa_lib.teaching.grading.scores import Score
 from vfa_lib.teaching.grading.tables import spelled
 from vfa_lib.teaching.grading.written import NO_ANSWER, question
+from vfa_lib.teaching.kinds import Case, Checked
 from vfa_lib.teaching.notebooks import model_answer
-from vfa_lib.teaching.sets import mistakes, numbering
+from vfa_lib.teaching.sets import exercises, mistakes, numbering
 
 HEAD = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
@@ -63,7 +65,7 @@ RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)$", re.IGNORECASE)
 def write_pages(out: Path, record: Record, scores: list[Score], title: str) -> list[str]:
     """Write every page, a piece at a time, since pictures may be large. Gives their names."""
     links = _file_names(score.label for score in scores)
-    pages = {links[score.label]: _feedback(out, score, title) for score in scores}
+    pages = {links[score.label]: _feedback(out, record, score, title) for score in scores}
     for name in filter(is_written, record.points):
         pages[f"written/{name}.html"] = _answers(out, name, record.points[name], scores)
     pages["summary.html"] = _summary(record, scores, links, title)
@@ -74,7 +76,7 @@ def write_pages(out: Path, record: Record, scores: list[Score], title: str) -> l
     return list(pages)
 
 
-def _feedback(out: Path, score: Score, title: str) -> Iterator[str]:
+def _feedback(out: Path, record: Record, score: Score, title: str) -> Iterator[str]:
     student = score.student
     yield _head(f"{title}: feedback for {score.label}")
     yield f"<p><b>{spelled(score.total)} of {sum(score.most.values())} points</b>"
@@ -92,7 +94,7 @@ def _feedback(out: Path, score: Score, title: str) -> Iterator[str]:
     if notes := "".join(f"<li>{escape(note)}" for note in score.notes):
         yield f'<div class="box">Notes on what was handed in:<ul>{notes}</ul></div>'
     for name, most in score.most.items():
-        heading, text = _question(name)
+        heading, text = _question(name, record.given.get(name))
         yield f"<h2>{heading} <small>{_worth(score, name, most)}</small></h2>"
         if is_written(name):
             yield text + _answer(out, score, name)
@@ -217,7 +219,7 @@ def _answer(out: Path, score: Score, name: str) -> str:
 
 def _comment(score: Score, name: str) -> str:
     text = score.marks.comments.get(name)
-    return f'<div class="box comment"><small>Comment</small>{markdown(text)}</div>' if text else ""
+    return f'<div class="box comment"><small>Comment</small>{remark(text)}</div>' if text else ""
 
 
 @cache
@@ -227,8 +229,10 @@ def _mistake(key: str) -> str:
     return escape(key)
 
 
-def _question(name: str) -> tuple[str, str]:
+def _question(name: str, given: Case | None = None) -> tuple[str, str]:
     title, text = question(name)
+    if given and isinstance(exercise := exercises()[name], Checked):
+        text = reworded(text, exercise.with_numbers(given))
     return escape(title), markdown(text)
 
 

@@ -22,11 +22,18 @@ PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml
 MOST_OUTPUT = 10_000
 # The one tag that people need in a notebook, to set a picture's size.
 IMG_TAG = re.compile(r"""<img\s[^<>]*?src=["']([^"'<>]+)["'][^<>]*>""")
+# Jupyter's other spellings of $ $ and $$ $$.
+BRACKETED_MATH = re.compile(r"\\\\\((.+?)\\\\\)|\\\\\[(.+?)\\\\\]", re.DOTALL)
 COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 
 
 def markdown(text: str, find_picture: Callable[[str], Bundle] = lambda address: {}) -> str:
     return _MARKDOWN.render(IMG_TAG.sub(r"![](<\1>)", text), {"find_picture": find_picture})
+
+
+def remark(text: str) -> str:
+    """Text from a spreadsheet, where nobody sees a preview: alpha*delta*x keeps its stars."""
+    return _REMARK.render(text)
 
 
 def output(bundle: Bundle) -> str:
@@ -60,6 +67,8 @@ def _math(latex: str, block: bool) -> str:
     try:
         # The converter lines up only this one of the environments that mean the same.
         known = re.sub(r"\{(aligned|align|eqnarray\*?|gather\*?)\}", "{align*}", latex)
+        # It gives a letter its font only in braces.
+        known = re.sub(r"(\\math[a-z]+) +(\w)", r"\1{\2}", known)
         math = convert_to_element(known, display="block" if block else "inline")
     except Exception:  # It has a dozen errors, with no common base.
         return f"<code>{escape(latex)}</code>"
@@ -71,14 +80,27 @@ def _math(latex: str, block: bool) -> str:
     return ElementTree.tostring(math, encoding="unicode", short_empty_elements=False)
 
 
-_MARKDOWN = (
-    MarkdownIt("js-default")
-    .use(
+def _bracketed_math(state: Any, silent: bool) -> bool:
+    found = BRACKETED_MATH.match(state.src, state.pos, state.posMax)
+    if found:
+        state.pos = found.end()
+        if not silent:
+            kind = "math_inline" if found[1] else "math_inline_double"
+            state.push(kind, "math", 0).content = found[1] or found[2]
+    return bool(found)
+
+
+def _with_math(parser: MarkdownIt) -> MarkdownIt:
+    parser.inline.ruler.before("escape", "bracketed_math", _bracketed_math)
+    return parser.use(
         dollarmath_plugin,
         allow_labels=False,
         double_inline=True,
         renderer=lambda latex, options: _math(latex, options["display_mode"]),
-    )
-    .use(amsmath_plugin, renderer=lambda latex: _math(latex, block=True))
-)
+    ).use(amsmath_plugin, renderer=lambda latex: _math(latex, block=True))
+
+
+_MARKDOWN = _with_math(MarkdownIt("js-default"))
 _MARKDOWN.add_render_rule("image", _image)
+_REMARK = _with_math(MarkdownIt("zero", {"breaks": True}))
+_REMARK.enable(["newline", "escape", "backticks", "fence"])
