@@ -2,7 +2,9 @@
 
 import csv
 import io
+import json
 import shutil
+from dataclasses import asdict
 
 import pytest
 
@@ -19,6 +21,7 @@ from tests.teaching.classroom import (
 from vfa_lib.teaching.cli import main
 from vfa_lib.teaching.grading.classlist import ClassList
 from vfa_lib.teaching.grading.gradebook import filled
+from vfa_lib.teaching.grading.record import load
 
 CANVAS = """\
 Student,ID,SIS User ID,SIS Login ID,Section,Week 1 (51),Week 10 (52),Current Score
@@ -136,6 +139,14 @@ def test_a_slip_in_the_marks_names_its_row_and_changes_nothing(out, capsys, cell
     assert contents(out) == before
 
 
+def test_a_comment_reaches_the_student_as_it_was_typed(out):
+    comment = "> 0.5: alpha*delta*x, not gamma**k**2\n# of steps in `w` is $n$"
+    type_in(out, {"Lovelace, Ada": {"comment": comment}})
+    assert vfa("finish", out) == 0
+    shown = "&gt; 0.5: alpha*delta*x, not gamma**k**2<br>\n# of steps in <code>w</code> is <span"
+    assert shown in (out / "feedback" / "Lovelace, Ada.html").read_text("utf-8")
+
+
 def test_late_work_joins_the_rest_and_the_marks_stay(out, week, tmp_path, capsys):
     type_in(out, {"Lovelace, Ada": {MARK: "2"}, "Kim, Min (102)": {MARK: "1"}}, ";")
     save(tmp_path / "late" / "jose pena.ipynb", notebook(noise_floor="YOUR ANSWER HERE"))
@@ -160,6 +171,41 @@ def test_late_work_joins_the_rest_and_the_marks_stay(out, week, tmp_path, capsys
 def test_the_same_files_in_another_folder_are_graded_again(out, week, tmp_path, capsys):
     assert vfa("grade", shutil.copy(week / "all.zip", tmp_path), "--out", out) == 0
     assert "kept" not in capsys.readouterr().out
+
+
+def test_a_newer_export_is_filled_without_grading_again(out, tmp_path, capsys):
+    type_in(out, {"Lovelace, Ada": {MARK: "2"}, "Kim, Min (102)": {MARK: "1"}})
+    newer = CANVAS.replace("Lovelace", "King").replace("3.00", "9.00").replace(",103,", ",105,")
+    save(tmp_path / "newer.csv", newer.encode())
+    assert vfa("finish", out, "--class-list", tmp_path / "newer.csv") == 0
+    assert "not in the class list: Kim, Min (103)." in capsys.readouterr().out
+    assert vfa("finish", out) == 0
+    assert gradebook(out) == ["28", "22", "", "EX"]
+    assert '"King, Ada","101","007","ada","Monday","28","9.00"' in (
+        out / "gradebook.csv"
+    ).read_text("utf-8")
+
+
+def test_a_list_of_names_is_filled_for_students_first_known_by_id(tmp_path):
+    folder, out = tmp_path / "in", tmp_path / "out"
+    save(folder / "Min Kim_7_assignsubmission_file" / NAME, notebook())
+    save(tmp_path / "list.csv", b"Name\nMin Kim\n")
+    assert vfa("grade", folder, "--out", out, "--assigned", "1.3") == 0
+    assert vfa("grade", folder, "--out", out, "--class-list", tmp_path / "list.csv") == 0
+    assert rows_of((out / "gradebook.csv").read_text("utf-8"))[1] == ["Min Kim", "2"]
+
+
+def test_the_limits_are_kept_and_a_record_without_them_opens_whole(out, week):
+    path, whole = out / "record" / "record.json", load(out)
+    older = json.loads(path.read_bytes())
+    del older["seconds"], older["megabytes"]
+    save(path, older | {"format": 1})
+    assert load(out).seconds == 60
+    assert vfa("finish", out) == 0
+    assert asdict(load(out)) == asdict(whole)
+    assert vfa("grade", week / "all.zip", "--out", out, "--seconds", 90, "--megabytes", 3000) == 0
+    assert vfa("grade", week / "all.zip", "--out", out) == 0
+    assert (load(out).seconds, load(out).megabytes) == (90, 3000)
 
 
 def test_marks_follow_a_student_who_gains_a_name_or_a_namesake(tmp_path):
@@ -278,7 +324,8 @@ def test_each_platform_gets_its_own_file_back(tmp_path, platform):
     save(tmp_path / "list.csv", export.encode(encoding))
     listed = ClassList(tmp_path / "list.csv")
     (row,) = listed.people
-    table, _ = filled(listed, {row: 7}, 14, wanted, "Set")
+    table, said = filled(listed, {row: 7}, 14, wanted, "Set")
+    assert "out of 14" in said or "scaled from 14" in said
     delimiter = next(mark for mark in "\t;," if mark in export)
     assert rows_of(table.to_bytes().decode(encoding), delimiter) == rows_of(expected, delimiter)
 

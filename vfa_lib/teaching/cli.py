@@ -14,8 +14,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-SECONDS = 60
-MEGABYTES = 2000
+from vfa_lib.teaching.grading.record import MEGABYTES, SECONDS
+
 DEFAULT = "default: %(default)s"
 
 
@@ -71,12 +71,6 @@ def _parser() -> argparse.ArgumentParser:
     grade.add_argument("folder", type=Path, metavar="FOLDER", help="a folder or zip of submissions")
     grade.add_argument("--out", **_out("results"))
     grade.add_argument(
-        "--class-list",
-        type=Path,
-        metavar="FILE",
-        help="a CSV of the class, or a gradebook's export",
-    )
-    grade.add_argument(
         "--handout", type=Path, metavar="FOLDER", help="your copy of a handout with fresh numbers"
     )
     grade.add_argument(
@@ -89,17 +83,16 @@ def _parser() -> argparse.ArgumentParser:
         "--seed", type=_positive, help="repeat an earlier run (default: a fresh one)"
     )
     for option, default, meaning in [
-        ("--seconds", SECONDS, "processor time for one cell"),
-        ("--megabytes", MEGABYTES, "memory limit for one notebook"),
-        ("--jobs", min(os.cpu_count() or 1, 4), "notebooks at a time"),
+        ("--seconds", None, f"processor time for one cell (default: as before, or {SECONDS})"),
+        ("--megabytes", None, f"memory for one notebook (default: as before, or {MEGABYTES})"),
+        ("--jobs", min(os.cpu_count() or 1, 4), f"notebooks at a time ({DEFAULT})"),
     ]:
-        grade.add_argument(
-            option, type=_positive, default=default, metavar="N", help=f"{meaning} ({DEFAULT})"
-        )
+        grade.add_argument(option, type=_positive, default=default, metavar="N", help=meaning)
 
     finish = command(_finish)
     finish.add_argument("folder", **_folder("results"))
-    for each in grade, finish:
+    for each, listed in (grade, "a CSV of the class, or a gradebook's"), (finish, "a newer"):
+        each.add_argument("--class-list", type=Path, metavar="FILE", help=f"{listed} export")
         each.add_argument(
             "--column", metavar="NAME", help="the class list's column to fill (default: a new one)"
         )
@@ -192,7 +185,7 @@ def _finish(arguments: argparse.Namespace) -> None:
     """Add the marks in marks.csv to the grades, the feedback and the gradebook."""
     from vfa_lib.teaching.grading.finish import finish
 
-    print(*finish(arguments.folder, arguments.column), sep="\n")
+    print(*finish(arguments.folder, arguments.column, arguments.class_list), sep="\n")
 
 
 if __name__ == "__main__":

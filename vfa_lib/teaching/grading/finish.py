@@ -6,7 +6,7 @@ from vfa_lib.teaching.grading import gradebook
 from vfa_lib.teaching.grading.classlist import ClassList
 from vfa_lib.teaching.grading.marks import Sheet
 from vfa_lib.teaching.grading.pages import write_pages
-from vfa_lib.teaching.grading.record import Record, digest, load, replace_file
+from vfa_lib.teaching.grading.record import Record, digest, load, replace_file, store
 from vfa_lib.teaching.grading.scores import Score
 from vfa_lib.teaching.grading.submission import chapter_of
 from vfa_lib.teaching.grading.tables import Table, as_text, spelled
@@ -18,14 +18,17 @@ OLD_RESULTS = (
 )
 
 
-def finish(out: Path, column: str | None = None) -> list[str]:
-    """Write all the results afresh, and say how things stand."""
+def finish(out: Path, column: str | None = None, class_list: Path | None = None) -> list[str]:
+    """Write all the results afresh, and say how things stand.
+
+    `class_list` is a newer export of the one that the class was graded with.
+    """
     record = load(out)
     if record is None:
         raise ValueError(f"{out} holds no results that can be finished. {OLD_RESULTS}")
     record.column = column or record.column
-    if record.column and not record.class_list:
-        raise ValueError("--column needs a class list. Grade again with --class-list FILE.")
+    if (record.column or class_list) and not record.class_list:
+        raise ValueError(f"{out} has no class list. Run vfa grade again, with --class-list FILE.")
     refuse_edited(out, record)
     sheet = Sheet(out, record)
     scores = [
@@ -35,12 +38,18 @@ def finish(out: Path, column: str | None = None) -> list[str]:
     title = f"Exercises {' and '.join(dict.fromkeys(map(chapter_of, record.points)))}"
     tables, said = {"grades.csv": _grades(record, scores)}, _standing(out, record, scores)
     if record.class_list:
-        listed = ClassList(out / record.class_list)
-        final = {(s.student.name, s.student.id): s.total for s in scores if s.is_final}
-        totals = {row: final[who] for row, who in listed.people.items() if who in final}
-        name, most = f"gradebook{Path(record.class_list).suffix}", sum(record.points.values())
+        path = class_list or out / record.class_list
+        listed = ClassList(path)
+        # An id outlasts a change of name. A label is a name that no one else has.
+        rows = {id_ or name: row for row, (name, id_) in listed.people.items()}
+        final = [(rows.get(s.student.id) or rows.get(s.label), s) for s in scores if s.is_final]
+        totals = {row: score.total for row, score in final if row}
+        name, most = f"gradebook{path.suffix}", sum(record.points.values())
         tables[name], filled = gradebook.filled(listed, totals, most, record.column, title)
         said.append(f"In {out / name}, {filled}.")
+        if absent := [score.label for row, score in final if not row]:
+            said.append(f"Graded, but not in the class list: {'; '.join(absent)}.")
+        record.class_list = store(out, path.read_bytes(), path.suffix)
     if sheet.unread:
         said.append(f"These columns of marks.csv count for nothing: {'; '.join(sheet.unread)}.")
     sheet.update()

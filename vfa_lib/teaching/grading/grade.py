@@ -34,8 +34,8 @@ def grade(
     handout: Path | None = None,
     assigned: list[str] | None = None,
     seed: int | None = None,
-    seconds: float,
-    megabytes: int,
+    seconds: int | None = None,
+    megabytes: int | None = None,
     jobs: int,
 ) -> list[str]:
     """Grade the submissions in `folder`, and say how things stand.
@@ -46,6 +46,7 @@ def grade(
     record = load(out) or _new_record(out)
     refuse_edited(out, record)
     record.seed, record.by = seed or record.seed or fresh_seed(), by or record.by
+    record.seconds, record.megabytes = seconds or record.seconds, megabytes or record.megabytes
     record.column = column or record.column
     class_list = class_list or (out / record.class_list if record.class_list else None)
     listed = ClassList(class_list) if class_list else None
@@ -79,7 +80,7 @@ def grade(
     for label in again:
         sheet.students[label].changed_since_marked = True
 
-    supervisor = Supervisor(record.seed, seconds, megabytes, record.given)
+    supervisor = Supervisor(record.seed, record.seconds, record.megabytes, record.given)
     marker = Marker(names, {*record.shared, *record.handout}, supervisor, out)
     with ThreadPoolExecutor(jobs) as threads:
         try:

@@ -49,6 +49,8 @@ def filled(
     said = f'"{table.header[place]}" is filled for {len(totals)} of {len(listed.people)} students'
     if out_of and out_of != most:
         said += f", scaled from {most} points to its {spelled(out_of)}"
+    else:
+        said += f", out of {most}"
     for own in reversed([c for c, text in enumerate(table.header) if text.lower() == "submission"]):
         table.drop_column(own)
     return table, said

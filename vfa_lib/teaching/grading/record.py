@@ -7,9 +7,11 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-# The version of record/record.json.
-FORMAT = 1
+# The version of record/record.json. Version 1 lacks `seconds` and `megabytes`.
+FORMAT = 2
 FOLDER = "record"
+# The limits on a notebook, unless others are chosen.
+SECONDS, MEGABYTES = 60, 2000
 
 
 @dataclass
@@ -80,6 +82,8 @@ class Record:
     by: str | None = None
     saved: dict[str, str] = field(default_factory=dict)
     pages: list[str] = field(default_factory=list)
+    seconds: int = SECONDS
+    megabytes: int = MEGABYTES
 
     def labelled(self) -> dict[str, Student]:
         """The students in alphabetical order. Namesakes have their id after their name."""
