@@ -102,7 +102,7 @@ def _small(value: Any) -> Any:
         elif isinstance(each, str):
             length = len(each)
         elif isinstance(each, (int, np.integer)):
-            length = abs(each)
+            length = abs(int(each))
         if room < 0 or length > LARGEST:
             raise MemoryError
     return value
