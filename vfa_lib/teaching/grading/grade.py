@@ -34,8 +34,8 @@ def grade(
     handout: Path | None = None,
     assigned: list[str] | None = None,
     seed: int | None = None,
-    seconds: float,
-    megabytes: int,
+    seconds: int | None = None,
+    megabytes: int | None = None,
     jobs: int,
 ) -> list[str]:
     """Grade the submissions in `folder`, and say how things stand.
@@ -46,6 +46,7 @@ def grade(
     record = load(out) or _new_record(out)
     refuse_edited(out, record)
     record.seed, record.by = seed or record.seed or fresh_seed(), by or record.by
+    record.seconds, record.megabytes = seconds or record.seconds, megabytes or record.megabytes
     record.column = column or record.column
     class_list = class_list or (out / record.class_list if record.class_list else None)
     listed = ClassList(class_list) if class_list else None
@@ -73,12 +74,13 @@ def grade(
     fewer = sum(bool(h.files) for h in handins) < sum(bool(s.files) for s in record.students)
     record.shared = sorted(survey.shared(handins) | set(record.shared * fewer))
     source = str(folder.resolve())
-    students, changed = enrol(record, handins, survey.digests, source)
+    students, changed = enrol(record, handins, survey, source)
     sheet = Sheet(out, record)
-    for label, student in sheet.students.items():
-        student.changed_since_marked |= student in changed and bool(sheet.marks[label].points)
+    again = [who for who, s in sheet.students.items() if s in changed and sheet.marks[who].points]
+    for label in again:
+        sheet.students[label].changed_since_marked = True
 
-    supervisor = Supervisor(record.seed, seconds, megabytes, record.given)
+    supervisor = Supervisor(record.seed, record.seconds, record.megabytes, record.given)
     marker = Marker(names, {*record.shared, *record.handout}, supervisor, out)
     with ThreadPoolExecutor(jobs) as threads:
         try:
@@ -93,7 +95,10 @@ def grade(
         record.class_list = store(out, class_list.read_bytes(), class_list.suffix)
     record.save(out)
     kept = sum(bool(student.files) for student in record.students) - len(students)
-    return [f"Students kept as they were graded before: {kept}."] * bool(kept) + finish(out)
+    said = [f"Students kept as they were graded before: {kept}."] * bool(kept)
+    if again:
+        said.append(f"New files, whose old marks stand until you change them: {'; '.join(again)}.")
+    return said + finish(out)
 
 
 def _read_handout(place: Path, record: Record) -> None:
