@@ -65,7 +65,7 @@ def went_abreast(monkeypatch):
     ],
 )
 def test_each_run_is_the_one_that_it_is_alone(learner, x, abreast, went_abreast):
-    study = learner(DATA, x, alpha=vfa.each(ALPHAS), snapshots=4)
+    study = learner(DATA, x, alpha=vfa.each(ALPHAS), snapshots=4, threads=1)
     assert went_abreast == [abreast] * 2
     assert not study[0][0].diverged and (study[-1][1].diverged or not abreast)
     for alpha, runs in zip(ALPHAS, study, strict=True):

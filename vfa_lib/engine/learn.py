@@ -159,6 +159,8 @@ def _learn(solver: Any, job: Job, way: Way, some: list[Any]) -> list[Run]:
     found = group.results([block.steps.state[-1] for block in feed.held.values()])
     for fields, block in zip(found, feed.held.values(), strict=True):
         fields["progress"]["cut_at"] = block.steps.next_state[-1].copy() if block.cut else None
+        if fields["diverged_at"]:  # it cannot go on, and its counts stand where its group's did
+            fields["progress"] = {}
     return [
         Run(x=x, unit=data.unit, **joined(past, fields))
         for data, past, fields in zip(datasets, pasts, found, strict=True)
