@@ -46,17 +46,21 @@ def precompile() -> Iterator[tuple[str, list[str]]]:
     """Fill the cache, in reading order. Yield each chapter when done, and why it was not kept."""
     notebooks = sorted(course_folder("chapters").glob("*.ipynb"))
     chapters = [path for path in notebooks if b"@lab" in path.read_bytes()]  # where waiting hurts
-    if waiting := [path for path in chapters if not cache.is_done(path.read_bytes())]:
+    if waiting := [path for path in chapters if not cache.is_done(_code(path))]:
         # Leave through the pool's clean-up when told to end, so that no process is left behind.
         signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
         spawn = multiprocessing.get_context("spawn")
         with spawn.Pool(min(cores(), MOST_PROCESSES), _prepare) as pool:
             yield from zip((path.stem for path in waiting), pool.imap(_run, waiting), strict=True)
+            pool.close()  # a worker that is terminated leaves a warning of leaked semaphores
+            pool.join()
 
 
 def _prepare() -> None:
     psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
     os.environ["TQDM_DISABLE"] = "1"
+    # A worker calls it "__mp_main__". Numba stores that name with a rule, and no kernel has it.
+    sys.modules["__main__"].__name__ = "__main__"
     dqn = vfa.dqn
 
     @functools.wraps(dqn)
@@ -66,19 +70,30 @@ def _prepare() -> None:
     vfa.dqn = briefly  # type: ignore[assignment]
 
 
-def _run(path: Path) -> list[str]:
-    from ..labs.experiment import Lab
+def _code(path: Path) -> bytes:
+    """All that decides what a chapter needs. Saving it with other outputs changes none of this."""
+    cells = nbformat.read(path, as_version=4).cells
+    return "\n".join(cell.source for cell in cells if cell.cell_type == "code").encode()
 
+
+def _run(path: Path) -> list[str]:
     with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
         try:
-            names = list(vars(run_notebook(path)).values())
-        except ModuleNotFoundError as error:
-            if error.name != "gymnasium":  # an optional extra
-                raise
-            names = []
-        for lab in (thing for thing in names if isinstance(thing, Lab)):
-            for settings in [{}, *lab.extremes]:
-                next(lab.stages(**settings))
+            _move_labs(run_notebook(path))
+        except Exception as error:  # a reader's edit, or an optional extra that is missing
+            print(f"Only a part of {path.name} runs: {error!r}", file=sys.stderr)
     vars(sys.modules.pop(path.stem)).clear()  # or every chapter's data would stay in memory
-    cache.note_done(path.read_bytes())
+    cache.note_done(_code(path))
     return cache.unsaved
+
+
+def _move_labs(chapter: types.ModuleType) -> None:
+    from ..labs.experiment import Lab
+
+    for lab in [thing for thing in vars(chapter).values() if isinstance(thing, Lab)]:
+        # Some code is needed only by a combination, such as λ above 0 with many features.
+        highest = {name: control.values[-1] for name, control in lab.controls.items()}
+        for settings in [{}, *lab.extremes, highest]:
+            for _ in lab.stages(**settings):  # a later stage may bring in another learner
+                if lab.slow:
+                    break
