@@ -16,6 +16,7 @@ from scipy import stats
 from vfa_lib import plots
 from vfa_lib.plots import Band, Level, Line, Note, Panel, style
 from vfa_lib.plots.frame import number
+from vfa_lib.plots.lettering import abridged
 from vfa_lib.plots.raster import Painter, finish
 
 X = np.arange(5.0)
@@ -146,6 +147,14 @@ def test_what_leaves_the_axes_is_flagged_and_counted(mark, says, flags):
         a.get_marker(): (a.get_transform() - ax.transData).transform(a.get_xydata()) for a in marks
     }
     assert {marker: at.round(2).tolist() for marker, at in drawn.items()} == flags
+
+
+def test_a_legend_says_once_that_several_curves_leave_by_one_edge():
+    slopes = {"a": 2, "b": 1, "c": 3, "d": -1}
+    panel = boxed([Line(X, slope * X, label=name) for name, slope in slopes.items()])
+    texts = [key.text for key in abridged(panel.keys_shown())]
+    assert texts == ["a ▲", "b", "c ▲", "d: goes below the chart", "goes above the chart"]
+    assert "a: goes above the chart; b; c: goes above the chart" in panel.describe()
 
 
 def test_the_suffix_chooses_the_kind_of_file(tmp_path):

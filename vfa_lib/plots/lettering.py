@@ -16,9 +16,10 @@ from matplotlib.lines import Line2D
 from matplotlib.text import Text
 from PIL import Image
 
+from .edges import MARKERS
 from .frame import number
 from .marks import Key
-from .style import INK, SMALL_SIZE, TITLE_SIZE
+from .style import INK, SMALL_SIZE, TITLE_SIZE, Style
 
 DPI = 96
 SHARP = 2  # pixels for each CSS pixel, in a picture at rest
@@ -109,6 +110,17 @@ def swatch(key: Key) -> Line2D:
     return Line2D([], [], linestyle="none", marker=key.shape, markersize=6, **look)
 
 
+def abridged(keys: Sequence[Key]) -> Sequence[Key]:
+    """Where several curves leave by one edge, give each that edge's triangle, and say so once."""
+    for side, triangle in ("above", "▲"), ("below", "▼"):
+        words = f"goes {side} the chart"
+        ending = f": {words}"
+        if sum(key.text.endswith(ending) for key in keys) > 1:
+            keys = [key._replace(text=key.text.replace(ending, f" {triangle}")) for key in keys]
+            keys.append(Key(words, MARKERS[side], Style(INK)))
+    return keys
+
+
 def color_bars(ax: Any, keys: Sequence[Key]) -> list[Any]:
     """Put the scale of each heat map beside Matplotlib axes."""
     scales = (key for key in keys if key.shape == "scale")
@@ -135,7 +147,7 @@ def legend(keys: Sequence[Key], width: int, zoom: float) -> Iterator[tuple[Image
     """Lay a legend out in lines under its panel, where it can never hide the data."""
     margin = 24
     x, y = margin, 0
-    for key in keys:
+    for key in abridged(keys):
         first, *rest = wrap(key.text, width - margin - 40, SMALL_SIZE, "normal")
         low, high = (number(end, 3) for end in key.ends)
         sample = _sample(key._replace(text="", ends=(0.0, 1.0)), zoom)

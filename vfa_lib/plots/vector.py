@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from .lettering import DPI, LINE, color_bars, swatch, text_width, wrap
+from .lettering import DPI, LINE, abridged, color_bars, swatch, text_width, wrap
 from .style import INK, SMALL_SIZE, TITLE_SIZE
 
 Panel = Any  # panel.py's, which is built on this file
@@ -46,7 +46,8 @@ def _draw(ax: Any, panel: Panel, width: int) -> None:
 
 def _legend(panel: Panel, width: int) -> tuple[list[Any], list[str], int]:
     """The keys, their texts wrapped to fit, and how many fit side by side."""
-    keys, room = [key for key in panel.keys_shown() if key.shape != "scale"], width - 80
+    keys = [key for key in abridged(panel.keys_shown()) if key.shape != "scale"]
+    room = width - 80
     texts = ["\n".join(wrap(key.text, room - SWATCH, SMALL_SIZE, "normal")) for key in keys]
     widest = max((text_width(text, SMALL_SIZE) for text in texts), default=0)
     return keys, texts, max(1, int(room // (widest + SWATCH)))
