@@ -131,6 +131,7 @@ def test_an_error_is_shown_and_the_next_move_recovers(opened):
     shown = opened(lab(n=steps([1, 0, 2]))(lambda n: titled(f"{1 / n}")))
     act(shown, [1])
     assert "ZeroDivisionError" in shown.widget.shown["html"]
+    assert re.findall(r"(\w+\.py)&quot;", shown.widget.shown["html"]) == ["test_labs.py"]
     act(shown, [2])
     assert shown.output.titles("image/png")[-1] == "0.5."
 

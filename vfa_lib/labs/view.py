@@ -8,7 +8,9 @@ import uuid
 from collections.abc import Callable, Generator, Iterator
 from contextlib import nullcontext
 from importlib.resources import files
+from itertools import dropwhile
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 import traitlets
@@ -33,6 +35,14 @@ class Interrupted(KeyboardInterrupt):
 
     def _render_traceback_(self) -> list[str]:
         return ["Interrupted. The lab's controls still work."]
+
+
+def told(error: Exception) -> str:
+    """An error's traceback, from the lab's own function down."""
+    report = traceback.TracebackException.from_exception(error)
+    here = Path(__file__).parent
+    report.stack[:] = dropwhile(lambda frame: Path(frame.filename).parent == here, report.stack)
+    return "".join(report.format())
 
 
 class Widget(AnyWidget):
@@ -159,9 +169,9 @@ class View:
                 pause = next(job, None)
         except KeyboardInterrupt:
             pause = None
-        except Exception:
+        except Exception as error:
             # Jupyter would send a callback's error to its log, which nobody reads.
-            report = f"<pre>{html.escape(traceback.format_exc())}</pre>"
+            report = f"<pre>{html.escape(told(error))}</pre>"
             self._show(({"text/html": report}, {}), self.widget.asked["settings"])
             pause = None
         if pause is not None:
