@@ -286,3 +286,12 @@ def test_the_sliders_of_a_chapter_change_their_pictures(jupyter):
             assert lab.locator("img").get_attribute("src") != before, label
         assert browser.errors(page) == []
         assert jupyter.peak_memory() > 0
+
+
+def test_a_move_that_leaves_the_picture_alone_is_answered_by_its_sketch(jupyter):
+    still = "from vfa_lib.labs import view\nview.REST = 600  # no sharp picture will follow\n"
+    still += "@lab(n=slider(0, 9, 0))\ndef still(n):\n    return plots.Panel('The same')"
+    with jupyter.running(notebook(still)) as page:
+        for _ in range(2):
+            browser.press(page.get_by_label("n", exact=True))
+        assert page.locator(".vfa-picture").get_attribute("data-settings") == "[2]"

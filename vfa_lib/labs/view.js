@@ -70,17 +70,17 @@ function render({ model, el }) {
     write(button, running && !asleep ? "Stop" : "Run");
     button.onclick = () => ask({ run: !running });
     bar.value = heard ? work.done : 0;
-    if (shown.html !== drawn) draw((drawn = shown.html), shown.settings);
+    if (shown !== drawn) draw((drawn = shown));
   }
 
   // Swap only once the new picture has its size, so that the page never jumps.
-  function draw(html, settings) {
-    const next = make("div", { innerHTML: html ?? "" });
+  function draw(shown) {
+    const next = make("div", { innerHTML: shown.html ?? "" });
     const image = next.querySelector("img");
     const swap = () => {
-      if (html !== drawn) return;
+      if (shown !== drawn) return;
       picture.replaceChildren(...next.children);
-      picture.dataset.settings = JSON.stringify(settings);
+      picture.dataset.settings = JSON.stringify(shown.settings);
     };
     if (image && !image.complete) image.onload = swap;
     else swap();
