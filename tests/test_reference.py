@@ -43,6 +43,10 @@ def test_options_are_spelled_out():
     assert inspect.getdoc(vfa.sarsa).startswith("Semi-gradient Sarsa")
 
 
+def test_a_signature_is_shown_without_types():
+    assert str(inspect.signature(vfa.lspi)).startswith("(data, x, *, ridge=None, ")
+
+
 def test_every_result_class_is_found():
     listed = {name for name, table in reference.tables("library").items() if "Module" in table}
     assert set(reference.results()) == listed

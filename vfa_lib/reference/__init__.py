@@ -43,18 +43,15 @@ def example(part: str, name: str) -> str:
     return code
 
 
-def _spell_out_options(function: Any) -> None:
-    """Show in the signature each option that `**options: Unpack[...]` stands for."""
-    signature = inspect.signature(function)
-    *named, last = signature.parameters.values() or [None]
-    if last is None or typing.get_origin(last.annotation) is not typing.Unpack:
-        return
-    (options,) = typing.get_args(last.annotation)
-    module = sys.modules[options.__module__]  # it is named after the call that takes them
-    taken = inspect.signature(getattr(module, module.__name__.rpartition(".")[2])).parameters
-    more = [p for name, p in taken.items() if name in options.__annotations__]
-    plain = [p.replace(annotation=p.empty) for p in (*named, *more)]
-    function.__signature__ = inspect.Signature(plain)
+def _plain_signature(function: Any) -> inspect.Signature:
+    """Without the types, which the text explains, and with what `**options: Unpack[...]` means."""
+    parameters = list(inspect.signature(function).parameters.values())
+    if parameters and typing.get_origin(parameters[-1].annotation) is typing.Unpack:
+        (options,) = typing.get_args(parameters.pop().annotation)
+        module = sys.modules[options.__module__]  # it is named after the call that takes them
+        taken = inspect.signature(getattr(module, module.__name__.rpartition(".")[2])).parameters
+        parameters += [p for name, p in taken.items() if name in options.__annotations__]
+    return inspect.Signature([p.replace(annotation=p.empty) for p in parameters])
 
 
 def _arguments(part: str, name: str, thing: Any) -> str:
@@ -80,7 +77,7 @@ def describe(part: str, name: str, thing: Any) -> None:
         return
     _done.add(thing)
     if inspect.isfunction(thing):
-        _spell_out_options(thing)
+        thing.__signature__ = _plain_signature(thing)  # type: ignore[attr-defined]
     sections = {"Parameters": _arguments(part, name, thing)}
     if not inspect.isclass(thing):
         kind, _, meaning = _look_up(part, name, "Returns").partition(": ")
