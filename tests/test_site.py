@@ -7,6 +7,9 @@ import re
 import subprocess
 import sys
 from itertools import islice
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import pytest
 from PIL import Image
@@ -17,6 +20,7 @@ from tools.notebooks import ROOT
 from tools.site_labs import Budget, record
 from tools.site_pictures import Album, cuts
 from tools.site_settings import plan
+from tools.site_weight import MOST_PAGE, weigh
 from vfa_lib import plots
 from vfa_lib.labs import Lab, cells, choice, log_slider, slider, steps, switch
 from vfa_lib.plots.raster import Painter, finish
@@ -135,7 +139,8 @@ def test_a_lab_shows_the_picture_of_its_controls(site, phone):
             assert shown == re.findall(r'src="(.*?)"', recorded[settings])
             seen.add((settings, "also moved" in lab.get_by_role("status").inner_text()))
     assert len(seen) > 4 and any(moved for _, moved in seen)
-    phone.wait_for_function("[...document.images].every(image => image.naturalWidth)")
+    for image in lab.locator("img").all():
+        expect(image).not_to_have_js_property("naturalWidth", 0)
     first, second = (image.bounding_box() for image in lab.locator("img").all()[:2])
     assert second["y"] >= first["y"] + first["height"] - 1 and first["width"] > 300
 
@@ -152,10 +157,33 @@ def test_a_page_fits_a_phone_with_its_equations_and_contents(site, phone):
     expect(phone.locator("dialog[open]").get_by_role("link", name="DQN").first).to_be_in_viewport()
 
 
+@pytest.mark.parametrize("chapter", ["05", "06", "09", "13"])
+def test_a_page_opens_with_no_more_than_it_was_weighed_at(site, phone, chapter):
+    asked = set()
+    with phone.context.browser.new_page(viewport={"width": 1400, "height": 1000}) as page:
+        page.on("request", lambda request: asked.add(request.url))
+        visit(page, site, chapter)
+        page.wait_for_selector("mjx-container")
+        page.wait_for_load_state("networkidle")
+    files = {Path(url2pathname(urlsplit(url).path)) for url in asked if url.startswith("file:")}
+    (html,) = (file for file in files if file.suffix == ".html")
+    assert sum(file.stat().st_size for file in files) <= weigh(html).opened <= MOST_PAGE
+
+
+def test_a_search_from_a_chapter_finds_pages(site, phone):
+    visit(phone, site, "00")
+    phone.keyboard.press("Control+k")
+    phone.keyboard.type("Morrison\n")
+    expect(phone.locator("#search-results")).to_contain_text("least squares")
+
+
 def test_a_film_steps(site, phone):
     visit(phone, site, "05")
+    phone.locator("vfa-reel").first.scroll_into_view_if_needed()
     film = phone.locator("vfa-film").first
     film.get_by_label("frame").tap()  # which pauses it
     film.get_by_label("frame").press("Home")
     film.get_by_role("button", name="Step").click()
     assert film.locator("span").inner_text().startswith("2 / ")
+    room = phone.locator("vfa-reel").first
+    assert room.evaluate("reel => reel.scrollHeight <= reel.offsetHeight")

@@ -1,5 +1,18 @@
 // The site's script. It follows film.js and controls.js in one file.
 
+// <vfa-reel src="…"> keeps a film's room, and like a lazy image loads it when the reader comes near.
+class Reel extends HTMLElement {
+  connectedCallback() {
+    const load = (changes, observer) => {
+      if (!changes.at(-1).isIntersecting) return;
+      observer.disconnect();
+      this.append(make("script", { src: this.getAttribute("src") }));
+    };
+    new IntersectionObserver(load, { rootMargin: "100%" }).observe(this);
+  }
+}
+customElements.define("vfa-reel", Reel);
+
 // A lab without a kernel. Controls and picture are both set from one recording, so they agree.
 function wake(lab) {
   const { controls, pictures } = JSON.parse(lab.querySelector("script").textContent);
@@ -25,9 +38,7 @@ function wake(lab) {
     tell(moved.length ? `That combination was not recorded, so this also moved ${moved.join(", ")}.` : "");
     now = next;
     fields.forEach(({ show }, j) => show(now.settings[j]));
-    // The old picture goes at once, and the new one's room is kept while it loads.
-    frame.style.minHeight = now.html.includes("<script") ? `${frame.offsetHeight}px` : "";
-    frame.replaceChildren(document.createRange().createContextualFragment(now.html));
+    frame.innerHTML = now.html;
     for (const step of [-1, 1]) {
       const ahead = nearest(touched, now.settings[touched] + step)?.html ?? "";
       for (const [, src] of ahead.matchAll(/<img src="(.*?)"/g)) new Image().src = src;

@@ -28,7 +28,7 @@ from vfa_lib.reference import results
 from .notebooks import ANCHOR, ROOT
 from .site_labs import Budget, lab_cells, record_notebook
 from .site_pictures import FOLDER, Album
-from .site_weight import MOST_PAGE, MOST_SITE, heaviest_page, site_size
+from .site_weight import MOST_PAGE, MOST_SITE, drop_unused_icons, heaviest, site_size
 
 # All the labs share these, so a new lab makes the others coarser and the build no longer.
 LAB_SECONDS, LAB_BYTES, MOST_PICTURES = 800, 90e6, 150
@@ -49,6 +49,8 @@ html_static_path = ["_static"]
 html_css_files = ["book.css"]
 html_js_files = ["book.js"]
 html_copy_source = False
+templates_path = ["_templates"]
+mathjax3_config = {"loader": {"load": ["input/tex", "output/chtml", "a11y/assistive-mml"]}}
 myst_enable_extensions = ["dollarmath", "amsmath", "html_image"]
 myst_dmath_double_inline = True
 myst_heading_anchors = 3
@@ -71,8 +73,15 @@ def setup(app):
                 math["nowrap"] = math["no-wrap"] = True
                 math[:] = [nodes.Text(rf"\\[{math.astext()}\\]")]
 
+    app.config.mathjax_path = "mathjax/startup.js"  # the whole bundle has a menu of 0.4 MB
     app.connect("doctree-read", keep_tags)
     app.connect("autodoc-process-docstring", keep_bars)
+"""
+# The theme puts the search index in every page's head, but only the page of results reads it.
+LAYOUT = """{% extends "!layout.html" %}
+{% block extrahead %}
+{% for line in super().splitlines() if "<script src" not in line %}{{ line }}{% endfor %}
+{% endblock %}
 """
 API = {
     "problems": "Problems",
@@ -164,11 +173,12 @@ def stage(source: Path, recorded: dict[Path, dict[int, str]], album: Album) -> N
     for path in source.glob("*/*.ipynb"):
         illustrate(path, recorded.get(ROOT / path.relative_to(source), {}), album)
         lower_anchors(path)
-    (source / "api").mkdir()
-    (source / "_static").mkdir()
+    for folder in "api", "_static", "_templates":
+        (source / folder).mkdir()
     script, style = ((ROOT / "tools" / f"site.{end}").read_text("utf-8") for end in ("js", "css"))
     files = {
         "conf.py": CONF,
+        "_templates/layout.html": LAYOUT,
         "_static/book.css": STYLE + style,
         "_static/book.js": f"(() => {{\n{PLAYER}{CONTROLS}{script}}})();\n",
     }
@@ -206,8 +216,7 @@ def build(out: Path, only: list[str], pictures: int) -> int:
         stage(source, record_labs(built, only, pictures), Album(built))
         options = ["-q", "-W", "-d", f"{folder}/trees"]
         status = build_main([*options, str(source), str(built)])
-        # This is 1.5 MB of icons, which the theme's style also has as a small font.
-        (built / "_static" / "scripts" / "fontawesome.js").write_text("")
+        drop_unused_icons(built)
         shutil.rmtree(out / FOLDER, ignore_errors=True)  # an earlier build's
         shutil.copytree(built, out, dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.map"))
     return status
@@ -223,13 +232,14 @@ def main() -> int | str:
     options, start = parser.parse_args(), time.perf_counter()
     if status := build(options.folder, options.only, options.pictures):
         return status
-    size, (sent, stored, page) = site_size(options.folder), heaviest_page(options.folder)
+    size, most = site_size(options.folder), heaviest(options.folder)
     print(
-        f"Built {size / 1e6:.0f} MB in {time.perf_counter() - start:.0f} s. The heaviest page, "
-        f"{page}, loads {sent / 1e6:.2f} MB with gzip and {stored / 1e6:.2f} MB without.\n"
+        f"Built {size / 1e6:.0f} MB in {time.perf_counter() - start:.0f} s. Without gzip, a page "
+        f"loads at most {most.opened / 1e6:.2f} MB as it opens.\nRead to its end, it loads at most "
+        f"{most.read / 1e6:.2f} MB, or {most.sent / 1e6:.2f} MB with gzip.\n"
         f"Open {options.folder / 'index.html'}"
     )
-    if size > MOST_SITE or sent > MOST_PAGE:
+    if size > MOST_SITE or max(most.opened, most.sent) > MOST_PAGE:
         return f"The limits are {MOST_SITE / 1e6:.0f} MB, and {MOST_PAGE / 1e6:.0f} MB a page."
     return 0
 

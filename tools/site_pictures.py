@@ -67,7 +67,7 @@ class Album:
             across, down = round(piece.width / zoom), round(piece.height / zoom)
             parts.append(
                 f'<img src="{self._keep(file.getvalue(), "webp")}" width="{across}" '
-                f'height="{down}" alt="{"" if parts else html.escape(alt)}">'
+                f'height="{down}" alt="{"" if parts else html.escape(alt)}" loading="lazy">'
             )
         return _framed("".join(parts), width, whole=len(parts) == 1)
 
@@ -75,8 +75,10 @@ class Album:
         """An animated PNG. It comes as a script, since a page on disk may read no other file."""
         still = page.image(base64.b64encode(data).decode(), "image/png", width, alt)
         code = f"document.currentScript.outerHTML = {json.dumps(f'<vfa-film>{still}</vfa-film>')}"
-        script = f'<script defer src="{self._keep(code.encode(), "js")}"></script>'
-        return _framed(script, width, whole=True)
+        across, down = Image.open(io.BytesIO(data)).size
+        room = f"--shape: {across} / {down}"
+        reel = f'<vfa-reel src="{self._keep(code.encode(), "js")}" style="{room}"></vfa-reel>'
+        return _framed(reel, width, whole=True)
 
     def picture(self, picture: Picture) -> str:
         """What a lab returned."""
