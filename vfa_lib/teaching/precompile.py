@@ -31,6 +31,8 @@ def run_notebook(path: Path) -> types.ModuleType:
     """Run a notebook's code in this process. Its names are the attributes of what is returned."""
     from IPython.display import display
 
+    # A worker calls it "__mp_main__". Numba stores that name with a rule, and no kernel has it.
+    sys.modules["__main__"].__name__ = "__main__"
     module = sys.modules[path.stem] = types.ModuleType(path.stem)
     vars(module)["display"] = display
     for number, cell in enumerate(nbformat.read(path, as_version=4).cells):
@@ -59,8 +61,6 @@ def precompile() -> Iterator[tuple[str, list[str]]]:
 def _prepare() -> None:
     psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", 19))
     os.environ["TQDM_DISABLE"] = "1"
-    # A worker calls it "__mp_main__". Numba stores that name with a rule, and no kernel has it.
-    sys.modules["__main__"].__name__ = "__main__"
     dqn = vfa.dqn
 
     @functools.wraps(dqn)
