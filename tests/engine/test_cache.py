@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -98,6 +99,17 @@ def test_a_damaged_file_is_replaced(tmp_path, start):
         file.write_bytes(damaged)
         assert start() == "1.0 compiled"
     assert start() == "1.0 cached"
+
+
+def test_a_whole_file_that_will_not_load_is_replaced(tmp_path, start):
+    start("rule", "2")
+    for archive in (tmp_path / "cache").rglob("*.zip"):
+        with zipfile.ZipFile(archive) as files:
+            parts = {name: files.read(name) for name in files.namelist()}
+        with zipfile.ZipFile(archive, "w") as files:
+            for name, part in parts.items():  # a pickle that names a module which is not there
+                files.writestr(name, b"cabsent\nthing\n." if name.endswith(".nbc") else part)
+    assert [start("rule", "2") for _ in range(2)] == ["2.0 compiled", "2.0 cached"]
 
 
 def test_a_shared_cache_that_cannot_be_written_is_still_read(tmp_path, start):

@@ -12,12 +12,17 @@ import vfa_lib as vfa
 from vfa_lib.labs import lab, switch
 from vfa_lib.plots import Panel
 
+def signed(w, x):
+    w += x * x
+
 @lab(a=switch(False), b=switch(False))
 def late(a, b):
     yield Panel("Before")
     if a and b:
         walk = vfa.random_walk(5)
         vfa.td0(vfa.sample(walk, steps=9), vfa.table_lookup(walk), alpha=0.1)
+        # Only arrays can run this, so Numba refuses it once on the way.
+        vfa.learn(signed, vfa.sample(walk, steps=9), vfa.table_lookup(walk))
     yield Panel("After")
 """
 COMPILE = """
@@ -35,7 +40,8 @@ from numba.core import event
 sys.modules.pop("__mp_main__", None)  # a kernel has not imported multiprocessing, which adds this
 with event.install_recorder("numba:compile") as compilations:
     late(a=True, b=True)
-print(len(compilations.buffer), "compiled")
+made = [each.data["dispatcher"] for _, each in compilations.buffer if each.is_end]
+print(sum(each.__name__ in ("_record", "_take_turns") and bool(each.signatures) for each in made))
 """
 
 
@@ -53,6 +59,6 @@ def test_each_stage_of_a_lab_is_compiled_once(tmp_path):
     save("whole", new_code_cell(CHAPTER))
     complaint, done = run(COMPILE)
     assert "edited.ipynb" in complaint and "alpah" in complaint and done == "['edited', 'whole']"
-    assert run(READ) == ["0 compiled"]
+    assert run(READ) == ["0"]
     save("whole", new_code_cell(CHAPTER), new_markdown_cell("My notes"))
     assert "whole" not in run(COMPILE)[-1]

@@ -173,7 +173,7 @@ class Yours:
 
     def _title(self, seeds: int, episodes: int) -> str:
         if not self.answer:
-            return f"Your curve will join the library's once {self.name} passes"
+            return f"Once {self.name} passes, run this cell again to add your curve"
         how = "as plain Python, so on less data" if self.plain else "compiled"
         return f"Your {self.name}, {how}: {seeds} run{'s' * (seeds > 1)} of {episodes} episodes"
 

@@ -31,8 +31,6 @@ def run_notebook(path: Path) -> types.ModuleType:
     """Run a notebook's code in this process. Its names are the attributes of what is returned."""
     from IPython.display import display
 
-    # A worker calls it "__mp_main__". Numba stores that name with a rule, and no kernel has it.
-    sys.modules["__main__"].__name__ = "__main__"
     module = sys.modules[path.stem] = types.ModuleType(path.stem)
     vars(module)["display"] = display
     for number, cell in enumerate(nbformat.read(path, as_version=4).cells):

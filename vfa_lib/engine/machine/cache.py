@@ -35,20 +35,18 @@ _building = threading.RLock()
 def machine_code(function: Callable[..., Any], signature: Any, options: dict[str, Any]) -> Any:
     """`function` for these argument types: loaded if it can be, or else compiled and stored."""
     name = _digest(function.__module__, function.__qualname__, signature, _platform()) + ".zip"
-    used.add(name)
     with _building:
+        entry = None
+        if stored := next(filter(_is_whole, (folder / name for folder in folders())), None):
+            with contextlib.suppress(Exception):  # what will not load is compiled again
+                entry = _through_scratch(function, signature, options, name, stored)
         try:
-            with tempfile.TemporaryDirectory(prefix="vfa_lib-") as scratch:
-                if stored := next(filter(_is_whole, (f / name for f in folders())), None):
-                    shutil.unpack_archive(stored, scratch)
-                code = _dispatcher(function, options, scratch)
-                entry = code.compile(signature)
-                if code.stats.cache_misses:
-                    _pack(Path(scratch), folders()[-1] / name)
-                return entry
+            entry = entry or _through_scratch(function, signature, options, name, None)
         except OSError as error:  # there is no room even for the temporary folder
             unsaved.append(str(error))
-            return numba.njit(**options)(function).compile(signature)
+            entry = numba.njit(**options)(function).compile(signature)
+        used.add(name)
+        return entry
 
 
 def note_done(job: bytes) -> None:
@@ -92,6 +90,17 @@ def _prune(root: Path) -> None:
         with contextlib.suppress(OSError):  # another process may be pruning too
             if time.time() - folder.stat().st_mtime > KEEP_UNUSED_DAYS * 86_400:
                 shutil.rmtree(folder)
+
+
+def _through_scratch(function: Any, signature: Any, options: Any, name: str, stored: Any) -> Any:
+    with tempfile.TemporaryDirectory(prefix="vfa_lib-") as scratch:
+        if stored:
+            shutil.unpack_archive(stored, scratch)
+        code = _dispatcher(function, options, scratch)
+        entry = code.compile(signature)
+        if code.stats.cache_misses:
+            _pack(Path(scratch), folders()[-1] / name)
+        return entry
 
 
 def _dispatcher(function: Callable[..., Any], options: dict[str, Any], scratch: str) -> Any:

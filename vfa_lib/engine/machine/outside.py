@@ -105,7 +105,8 @@ def without_njit(value: Any) -> Any:
 
 def _with(function: Any, outside: dict[str, Any]) -> Any:
     """A copy of `function` that finds these outside itself."""
-    code, names = function.__code__, outside | {"__name__": "__main__"}
+    # Numba stores the module's name, so it has to be one that every process has. "__main__" is not.
+    code, names = function.__code__, outside | {"__name__": "builtins"}
     cells = tuple(types.CellType(outside[name]) for name in code.co_freevars)
     return types.FunctionType(code, names, None, function.__defaults__, cells)
 
