@@ -27,6 +27,8 @@ from .schedules import Each
 from .sweep import one_blas_thread
 from .tape import tape_of
 
+WORTH_THREADS = 2_000_000  # steps × features; less takes about as long as starting them
+
 
 class Options(TypedDict, total=False):
     """What every prediction learner passes on to `learn`."""
@@ -91,6 +93,9 @@ def learn(
     alone = any(each.is_plain for each in datasets)
     if x.n_states and all(isinstance(each, Transitions) for each in datasets):
         job.turns = MANY_TURNS  # which need no room for blocks
+        width = max(8, getattr(x, "n_active", 0) or x.d)
+        if threads is None and width * sum(map(len, datasets)) < WORTH_THREADS:
+            job.threads = 1
     work = functools.partial(_learn, solver)
     which = 0 if isinstance(data, Data) else slice(None)
     with one_blas_thread() if solver or job.rule.waiting else contextlib.nullcontext():
