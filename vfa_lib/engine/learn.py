@@ -91,10 +91,11 @@ def learn(
         for each, past in zip(datasets, pasts, strict=True)
     ]
     alone = any(each.is_plain for each in datasets)
-    if x.n_states and all(isinstance(each, Transitions) for each in datasets):
+    recorded = [len(each) for each in datasets if isinstance(each, Transitions)]
+    if x.n_states and len(recorded) == len(datasets):
         job.turns = MANY_TURNS  # which need no room for blocks
         width = max(8, getattr(x, "n_active", 0) or x.d)
-        if threads is None and width * sum(map(len, datasets)) < WORTH_THREADS:
+        if threads is None and width * sum(recorded) < WORTH_THREADS:
             job.threads = 1
     work = functools.partial(_learn, solver)
     which = 0 if isinstance(data, Data) else slice(None)
