@@ -40,8 +40,7 @@ from numba.core import event
 sys.modules.pop("__mp_main__", None)  # a kernel has not imported multiprocessing, which adds this
 with event.install_recorder("numba:compile") as compilations:
     late(a=True, b=True)
-made = [each.data["dispatcher"] for _, each in compilations.buffer if each.is_end]
-print(sum(each.__name__ in ("_record", "_take_turns") and bool(each.signatures) for each in made))
+print(len(compilations.buffer), "compiled")
 """
 
 
@@ -59,6 +58,6 @@ def test_each_stage_of_a_lab_is_compiled_once(tmp_path):
     save("whole", new_code_cell(CHAPTER))
     complaint, done = run(COMPILE)
     assert "edited.ipynb" in complaint and "alpah" in complaint and done == "['edited', 'whole']"
-    assert run(READ) == ["0"]
+    assert run(READ) == ["0 compiled"]
     save("whole", new_code_cell(CHAPTER), new_markdown_cell("My notes"))
     assert "whole" not in run(COMPILE)[-1]

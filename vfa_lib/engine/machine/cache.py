@@ -23,6 +23,7 @@ from typing import Any
 import llvmlite.binding as llvm
 import numba
 import platformdirs
+from numba import TypingError
 
 PACKAGE = Path(__file__).parents[2]
 KEEP_UNUSED_DAYS = 14
@@ -36,17 +37,19 @@ def machine_code(function: Callable[..., Any], signature: Any, options: dict[str
     """`function` for these argument types: loaded if it can be, or else compiled and stored."""
     name = _digest(function.__module__, function.__qualname__, signature, _platform()) + ".zip"
     with _building:
-        entry = None
+        made = None
         if stored := next(filter(_is_whole, (folder / name for folder in folders())), None):
             with contextlib.suppress(Exception):  # what will not load is compiled again
-                entry = _through_scratch(function, signature, options, name, stored)
+                made = _through_scratch(function, signature, options, name, stored)
         try:
-            entry = entry or _through_scratch(function, signature, options, name, None)
+            made = made or _through_scratch(function, signature, options, name, None)
         except OSError as error:  # there is no room even for the temporary folder
             unsaved.append(str(error))
-            entry = numba.njit(**options)(function).compile(signature)
+            made = numba.njit(**options)(function).compile(signature)
         used.add(name)
-        return entry
+    if isinstance(made, TypingError):
+        raise made
+    return made
 
 
 def note_done(job: bytes) -> None:
@@ -93,14 +96,20 @@ def _prune(root: Path) -> None:
 
 
 def _through_scratch(function: Any, signature: Any, options: Any, name: str, stored: Any) -> Any:
+    """The code, or Numba's refusal, which is stored too since it takes as long to find."""
     with tempfile.TemporaryDirectory(prefix="vfa_lib-") as scratch:
         if stored:
             shutil.unpack_archive(stored, scratch)
+        if (refusal := Path(scratch, "refusal.nbt")).exists():
+            return TypingError(refusal.read_text("utf-8"))
         code = _dispatcher(function, options, scratch)
-        entry = code.compile(signature)
+        try:
+            made = code.compile(signature)
+        except TypingError as error:
+            refusal.write_text(str(made := error), "utf-8")
         if code.stats.cache_misses:
             _pack(Path(scratch), folders()[-1] / name)
-        return entry
+        return made
 
 
 def _dispatcher(function: Callable[..., Any], options: dict[str, Any], scratch: str) -> Any:
