@@ -109,7 +109,7 @@ def command(page: Page, name: str) -> None:
     """Give JupyterLab a command, as its menus do, and wait until it is done."""
     start = "name => { done = false; jupyterapp.commands.execute(name).then(() => done = true) }"
     page.evaluate(start, name)
-    page.wait_for_function("done")
+    page.wait_for_function("done", timeout=600_000)  # DQN, with ten times its work, takes minutes
 
 
 def run_all(page: Page) -> None:
