@@ -61,7 +61,7 @@ def test_what_numba_refuses_runs_on_less_data(chapter, name, method, capsys):
 def test_until_it_passes_the_lab_shows_the_library_alone(chapter, name, method, capsys):
     for answer in defined("exercises", chapter)[name], lambda w, *rest: w:
         (panel,) = lab_with(chapter, name, answer)().panels
-        assert f"once {name} passes" in panel.title
+        assert f"Once {name} passes" in panel.title
         assert method in [mark.label for mark in panel.marks]
         assert "yours" not in [mark.label for mark in panel.marks]
     assert not capsys.readouterr().out
