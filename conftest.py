@@ -1,14 +1,11 @@
 """How pytest runs notebooks: what nbval compares, the memory limit, and which worker runs what."""
 
-import gc
 import re
 
 import pytest
 from xdist.scheduler import LoadFileScheduling
 
 from tools.notebooks import MOST_MEMORY, ROOT, lasting, peak_memory
-
-gc.set_threshold(50_000)  # Numba makes so many objects that looking for garbage slows every test
 
 
 def pytest_itemcollected(item):
