@@ -59,14 +59,14 @@ def went_abreast(monkeypatch):
         (partial(vfa.offline_lambda_return, lam=0.6), GROUPS, True),
         (partial(vfa.n_step_td, n=3), GROUPS, True),
         (partial(vfa.learn, negated, limit=2), GROUPS, True),
-        (partial(vfa.true_online_td, lam=0.5), GROUPS, False),  # its trace depends on α
+        (partial(vfa.true_online_td, lam=0.5), GROUPS, None),  # it is not even tried
         (partial(vfa.learn, hopeful), GROUPS, False),
         (vfa.td0, vfa.network(WALK, hidden=3), False),
     ],
 )
 def test_each_run_is_the_one_that_it_is_alone(learner, x, abreast, went_abreast):
     study = learner(DATA, x, alpha=vfa.each(ALPHAS), snapshots=4, threads=1)
-    assert went_abreast == [abreast] * 2
+    assert went_abreast == ([] if abreast is None else [abreast] * 2)
     assert not study[0][0].diverged and (study[-1][1].diverged or not abreast)
     for alpha, runs in zip(ALPHAS, study, strict=True):
         for data, run in zip(DATA, runs, strict=True):

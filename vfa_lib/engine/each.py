@@ -19,7 +19,8 @@ def for_each_alpha(alphas: Each, job: Job, work: Any, items: list[Any], alone: b
     found = []
     for first in range(0, len(alphas.values), ABREAST):
         some = alphas.values[first : first + ABREAST]
-        pays = len(some) >= _cost(job.q_hat.x, items)
+        # What else a rule keeps usually depends on α, and Numba can take minutes to refuse that.
+        pays = len(some) >= _cost(job.q_hat.x, items) and job.rule.kept.keys() <= {"E"}
         together = job.with_alpha(Each(some)).run(work, items, alone) if pays else None
         for j, alpha in enumerate(some):
             if together and not any(math.isnan(runs.w[j, 0]) for runs in together):
