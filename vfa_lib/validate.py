@@ -14,7 +14,7 @@ MAX_RUNS = 1_000_000
 
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
     """A finite number from `low` to `high`."""
-    if not isinstance(value, Real) or not math.isfinite(value):
+    if not isinstance(value, (float, Real)) or not math.isfinite(value):
         raise ValueError(f"{name} must be a finite number, got {_brief(value)}.")
     if not low <= float(value) <= high:
         bounds = f"at least {low:g}" if high == math.inf else f"between {low:g} and {high:g}"
@@ -36,6 +36,8 @@ def positive(name: str, value: Any) -> float:
 
 def count(name: str, value: Any, low: int = 1, high: int = 10**12) -> int:
     """A whole number from `low` to `high`. It may be written like 1e5."""
+    if type(value) is int and low <= value <= high:
+        return value
     whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
     if not whole or isinstance(value, bool):
         raise ValueError(f"{name} must be a whole number, got {_brief(value)}.")
@@ -137,12 +139,12 @@ def read_only(values: Any) -> Any:
     """A view of an array that cannot be changed, or of each in one of the library's NamedTuples."""
     if isinstance(values, np.ndarray):
         return np.asarray(values.data.toreadonly())  # unlike a flag, this cannot be set back
+    if isinstance(values, tuple) and type(values).__module__.startswith(f"{__package__}."):
+        return type(values)(*map(read_only, values))
     if hasattr(values, "indptr"):  # a sparse matrix of ours: SciPy checks no bounds either
         values.sum_duplicates()  # now, since it would otherwise sort them in place later
         for part in "data", "indices", "indptr":
             setattr(values, part, read_only(getattr(values, part)))
-    if isinstance(values, tuple) and type(values).__module__.startswith(f"{__package__}."):
-        return type(values)(*map(read_only, values))
     return values
 
 

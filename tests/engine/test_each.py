@@ -61,7 +61,7 @@ def went_abreast(monkeypatch):
         (partial(vfa.learn, negated, limit=2), GROUPS, True),
         (partial(vfa.true_online_td, lam=0.5), GROUPS, None),  # it is not even tried
         (partial(vfa.learn, hopeful), GROUPS, False),
-        (vfa.td0, vfa.network(WALK, hidden=3), False),
+        (vfa.td0, vfa.network(WALK, hidden=3), None),
     ],
 )
 def test_each_run_is_the_one_that_it_is_alone(learner, x, abreast, went_abreast):

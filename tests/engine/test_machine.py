@@ -1,8 +1,11 @@
 """The pieces of machine code that stand in for a line of NumPy."""
 
+import gc
 import math
 
 import numpy as np
+import pytest
+from numba import TypingError
 from numpy.testing import assert_allclose
 
 from vfa_lib.engine.machine.eights import cos
@@ -40,3 +43,17 @@ def test_borrowed_memory_is_handed_on_only_when_nothing_refers_to_it():
     assert not any(np.shares_memory(part, each) for each in [borrowed(64) for _ in range(20)])
     del part
     assert borrowed(64).ctypes.data == address
+
+
+@pytest.mark.parametrize("collecting", [True, False])
+def test_compiling_leaves_the_garbage_collector_as_it_was(collecting):
+    def refused(x):
+        return x.no_such_thing
+
+    (gc.enable if collecting else gc.disable)()
+    try:
+        with pytest.raises(TypingError):
+            jit(refused)(1.0)
+        assert gc.isenabled() == collecting
+    finally:
+        gc.enable()

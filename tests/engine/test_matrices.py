@@ -15,6 +15,7 @@ from vfa_lib.approximators.q_network import by_layer, forward, initial_weights
 from vfa_lib.engine.dqn.loop import new_learner, replay
 from vfa_lib.engine.dqn.memory import empty_memory
 from vfa_lib.engine.dqn.network import QNetwork
+from vfa_lib.engine.machine.dice import for_loop
 from vfa_lib.engine.machine.jit import OPTIONS
 from vfa_lib.engine.machine.matmul import matmul
 from vfa_lib.engine.machine.pointers import at
@@ -75,7 +76,7 @@ def test_any_network_has_room_and_does_not_mind_what_was_in_it(sizes, batch):
     clean, dirty = (new_learner(Update(True, 1.0), q_hat, w, batch, True) for _ in range(2))
     dirty.room[:] = -1  # NaN
     for learner in clean, dirty:
-        replay(learner, memory, batch - 1, False, 1.0, 0.01, rng)
+        replay(learner, memory, batch - 1, False, 1.0, 0.01, for_loop([rng]))
     assert_array_equal(clean.net.w, dirty.net.w)
     x = rng.random((3, sizes[0]))
     assert_allclose(q_hat(w, x), forward(by_layer(w, q_hat.sizes), x, {}), rtol=1e-4, atol=1e-4)
@@ -85,4 +86,6 @@ def test_too_little_room_is_an_error():
     q_hat = QNetwork((3, 8, 2), False)
     learner = new_learner(Update(False, 1.0), q_hat, 0, 32, True)._replace(room=q_hat.room(1))
     with pytest.raises(MemoryError, match="too small"):
-        replay(learner, empty_memory(1, 3), 0, False, 1.0, 0.01, np.random.default_rng(0))
+        replay(
+            learner, empty_memory(1, 3), 0, False, 1.0, 0.01, for_loop([np.random.default_rng(0)])
+        )

@@ -1,5 +1,6 @@
 """A user's rule through `learn`: NumPy's answer whichever way it runs; a mistake at its line."""
 
+import functools
 import math
 import warnings
 
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import vfa_lib as vfa
+from vfa_lib.learners.prediction.td import td0_rule
 
 WALK = vfa.random_walk(12, max_jump=3, gamma=0.9)
 DATA = vfa.sample(WALK.with_time_limit(9), episodes=12)
@@ -341,3 +343,29 @@ def test_a_true_value_of_ten_million_is_not_divergence():
     slow = vfa.finite_mdp([[1.0]], [1.0], gamma=1 - 1e-7)
     run = vfa.td0(vfa.stream(slow, steps=3_000_000), [[1.0]], alpha=1)
     assert not run.diverged and run.w[0] == pytest.approx(1e7 * (1 - math.exp(-0.3)))
+
+
+def test_a_list_may_mix_on_policy_and_off_policy_data():
+    star = vfa.baird()
+    on, x = vfa.sample(star, steps=50), np.eye(star.n_states)
+    off = vfa.sample(star, steps=50, policy=star.target, behaviour=star.behaviour)
+    given = {"alpha": 0.05, "w0": np.arange(star.n_states)}
+    for data in [on, off], [off, on]:
+        for each, run in zip(data, vfa.td0(data, x, **given), strict=True):
+            w, rho = np.arange(7.0), np.ones(50) if each.ratio is None else each.ratio
+            for t, (s, s_next) in enumerate(zip(each.state, each.next_state, strict=True)):
+                w[s] += 0.05 * rho[t] * (each.reward[t] + each.discount[t] * w[s_next] - w[s])
+            np.testing.assert_allclose(run.w, w)
+
+
+def test_a_wrapper_of_the_librarys_rule_is_still_a_users():
+    scale = 1.0
+
+    @functools.wraps(td0_rule, updated=())
+    def wrapper(w, v_hat, grad, s, reward, discount, s_next, rho, alpha):
+        td0_rule(w, v_hat, grad, s, reward, discount, s_next, rho, scale * alpha)
+
+    data, x = vfa.sample(vfa.random_walk(5), episodes=5), np.eye(5)
+    for scale in (1.0, 0.5):
+        expected = vfa.td0(data, x, alpha=0.1 * scale).w
+        np.testing.assert_allclose(vfa.learn(wrapper, data, x, alpha=0.1).w, expected)

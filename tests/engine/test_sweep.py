@@ -1,7 +1,9 @@
 """Sweeps: the same numbers however they are run, and stopped by an interrupt."""
 
 import _thread
+import multiprocessing
 import signal
+import sys
 import threading
 import time
 from functools import partial
@@ -141,3 +143,16 @@ def test_an_interrupt_stops_a_run_that_would_take_hours(in_a_sweep):
 def test_results_show_their_numbers():
     results = vfa.sweep(lambda seed, k: k * seed, seeds=2, k=[1, 3])
     assert repr(results.mean("seed")) == "Results: k (2)\n[0.5 1.5]"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks safely")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_process_can_sweep_though_it_has_none_of_the_threads():
+    def squares():
+        assert list(vfa.sweep(lambda seed: seed**2, seeds=4, threads=2)) == [0, 1, 4, 9]
+
+    squares()
+    child = multiprocessing.get_context("fork").Process(target=squares, daemon=True)
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0

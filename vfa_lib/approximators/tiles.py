@@ -27,7 +27,7 @@ class Tiles(NamedTuple):
     def encode(self, s: Any, x: np.ndarray) -> None:
         for j in range(len(s)):
             u = (s[j] - self.low[j]) * self.cells_per_unit[j]
-            cell = int(min(u, self.part.shape[1] - 1.0)) if u > 0 else 0  # outside: the edge's
+            cell = int(min(max(0.0, u), self.part.shape[1] - 1.0))  # outside: the edge's
             part = self.part[j, cell]
             for k in range(len(x)):
                 x[k] = part[k] + (x[k] if j else 0)

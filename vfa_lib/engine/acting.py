@@ -9,7 +9,7 @@ from ..problems.base import GOES_ON, TERMINATED, Dynamics
 from .agent import Agent, Call, begin, estimate, snapshot, update
 from .machine.hints import seldom, short_loop
 from .machine.jit import FromPython, PlainPython, compiled, jit, subroutine
-from .machine.pointers import at, get_state, put_state, view
+from .machine.pointers import apart, at, get_state, put_state, view
 from .machine.tables import Numbered
 from .schedules import Schedule
 from .tape import tape_of
@@ -38,6 +38,8 @@ class Player(NamedTuple):
     agent: Agent
     tapes: Any
     room: int  # steps on a tape
+    actions: tuple[bool, ...]  # as long as they are many, to compile without loops over them
+    waits: tuple[bool, ...]  # not empty if a step may wait on the tape for later ones
     terms: Terms
     log: np.ndarray  # each run's lengths of episodes, and then their returns
     totals: np.ndarray  # its sum of rewards at each snapshot
@@ -45,11 +47,12 @@ class Player(NamedTuple):
     def choose(self, k: int, s: int, u: float) -> int:
         """An ε-greedy action in s."""
         agent = self.agent
-        run, n = agent.runs[np.uint64(k)], agent.q_hat.n_actions
+        run, n = agent.runs[np.uint64(k)], len(self.actions) or agent.q_hat.n_actions
         q = at(agent.q_next, k * n)
         for a in range(n):
             q[a] = estimate(agent, k, s, a)
-            short_loop(a)
+            if not len(self.actions):
+                short_loop(a)
         run.epsilon = self.terms.epsilon.at(run.steps)
         return epsilon_greedy(view(q, n), run.epsilon, u)
 
@@ -66,23 +69,26 @@ class Player(NamedTuple):
         )
         run.largest_reward = max(run.largest_reward, abs(reward))
         over = end != GOES_ON or run.age == terms.time_limit
-        last, i = over or run.steps == terms.steps, run.stop
+        waits = len(self.waits) > 0
+        last, i = over or run.steps == terms.steps, run.stop if waits else 0
         tape.state[i], tape.action[i], tape.reward[i], tape.last[i] = s, a, reward, last
         tape.next_state[i], tape.next_action[i] = s_next, a_next
         tape.discount[i] = 0.0 if end == TERMINATED else terms.gamma  # a time limit bootstraps
-        run.stop, run.end = i + 1, i
+        first, stop = run.i if waits else 0, i + 1
+        run.stop, run.end = stop, i
 
-        while run.stop - run.i >= (1 if last else terms.lag):
+        while stop - first >= (1 if last or not waits else terms.lag):
             if seldom(run.begins):
-                rest = begin(agent, k, tape, True)
-                call.caller.look_back(call, agent, k, tape, run.i, run.t, rest)
-            if seldom(not update(call, agent, k, tape, 0, True)):
-                run.diverged_at, run.i = run.steps, run.stop
+                rest, kept = begin(agent, k, tape, True), apart(agent.memory, k, call.places)
+                call.caller.look_back(call, agent, kept, k, tape, first, run.t, rest)
+            if seldom(not update(call, agent, k, tape, first, run.t, True)):
+                run.diverged_at, run.i = run.steps, stop
                 return DONE, False
-            run.i, run.t, run.begins = run.i + 1, run.t + 1, tape.last[run.i]
-        if run.i == run.stop:
+            first, run.t, run.begins = first + 1, run.t + 1, tape.last[first] if waits else last
+        run.i = first
+        if first == stop:
             run.i = run.stop = 0
-        elif seldom(run.stop == self.room and run.i > 0):
+        elif seldom(stop == self.room and first > 0):
             _rewind(tape, run)
 
         if seldom(over):
@@ -93,7 +99,7 @@ class Player(NamedTuple):
             snapshot(agent, k)
         if seldom((run.due < 0) | (run.age == terms.patience)):
             return DONE, False
-        full = run.stop == self.room or run.episode == self.log.shape[2]
+        full = (waits and run.stop == self.room) or run.episode == self.log.shape[2]
         return BEGIN if over else a_next if terms.commits else CHOOSE, full
 
 
@@ -123,7 +129,7 @@ def first_moves(n: int, blank: Any) -> Moves:
 def take_turns(
     dynamics: Dynamics,
     behaviour: Any,
-    rngs: tuple[np.random.Generator, ...],
+    rngs: Any,
     blank: Any,
     moves: Moves,
     spare_rows: int,
@@ -136,7 +142,8 @@ def take_turns(
 
     All the runs go through each stage together, so that the processor can overlap their waits.
     """
-    states, row, action, reward, end, next_row, next_action, u = moves
+    states, row, action, reward, end = moves.state, moves.row, moves.action, moves.reward, moves.end
+    next_row, next_action, u = moves.next_row, moves.next_action, moves.u
     n = len(action)
     for turn in range(turns):
         for k in range(n):

@@ -16,7 +16,7 @@ from .machine.hints import seldom, short_loop
 from .machine.jit import PlainPython, compiled, helper
 from .machine.kinds import define
 from .machine.lanes import load, store
-from .machine.pointers import at, view
+from .machine.pointers import apart, at, view
 from .machine.tables import Pairs
 
 WHOLE = (
@@ -29,6 +29,7 @@ WHOLE = (
 )
 REAL = "scale largest_reward epsilon episode_reward total_reward"
 FIELDS = dict.fromkeys(" ".join(WHOLE).split(), np.int64) | dict.fromkeys(REAL.split(), np.float64)
+OWED = -ABREAST  # where, from y, a lazy run has the number that its weights are owed
 RUN = np.dtype((np.record, list(FIELDS.items())))
 
 
@@ -58,7 +59,7 @@ class Call(NamedTuple):
 
     caller: Any
     settings: tuple[Any, ...]
-    places: tuple[int, ...]  # where in the memory w starts, and each thing that the rule keeps
+    places: tuple[int, ...]  # where in the memory, after w, each thing that the rule keeps starts
 
 
 class PythonCall(Call, PlainPython):
@@ -67,8 +68,8 @@ class PythonCall(Call, PlainPython):
 
 @helper
 def owed(y: Any, wide: tuple[bool, ...]) -> Any:
-    """Where a lazy run has the number that its weights are owed: just before y."""
-    return abreast(at(y, -ABREAST), wide)
+    """A pointer to what a lazy run's weights are owed."""
+    return abreast(at(y, OWED), wide)
 
 
 def weights(memory: Any, lazy: Any, wide: tuple[bool, ...]) -> Any:
@@ -93,15 +94,14 @@ def estimate(agent: Agent, k: int, s: Any, a: Any) -> Any:
 
 
 @helper
-def update(call: Call, agent: Agent, k: int, tape: Any, ahead: int, acts: bool) -> bool:
-    """Learn from a step `ahead` of run k's place. Return false, instead, if it has diverged."""
+def update(call: Call, agent: Agent, k: int, tape: Any, i: int, t: int, acts: bool) -> bool:
+    """Make run k's update number t, from step i. Return false, instead, if it has diverged."""
     run = agent.runs[np.uint64(k)]
-    i, t = run.i + ahead, run.t + ahead
     s, a = np.int64(tape.state[i]), np.int64(tape.action[i]) if acts else 0
     value = estimate(agent, k, s, a)
     if seldom(not agent.limit.allows(value, run.largest_reward, t + run.stop - i)):
         return False
-    call.caller.update(call, agent, k, tape, i, t, value)
+    call.caller.update(call, agent, apart(agent.memory, k, call.places), k, tape, i, t, value)
     return True
 
 

@@ -27,7 +27,7 @@ from .agent import chances, owed
 from .as_vectors import is_below
 from .lazy import Lazy
 from .machine.abreast import Abreast, abreast
-from .machine.hints import assume
+from .machine.hints import assume, short_loop
 from .machine.jit import INLINE, USERS, PlainPython, compilable
 from .machine.kinds import define, kind
 from .machine.outside import fingerprint, without_njit
@@ -47,31 +47,31 @@ class Way(enum.Enum):
     PYTHON = "plain Python"
 
 
-# `value` is q̂(s, a), and q_next has each action's in s_next. A state of −1 says that none is known.
+# `value` is q̂(s, a), and q_next has each action's in s_next. UNKNOWN equals no state.
 FIELDS = "q_hat s a value s_next q_next spare n spared unchanging".split()  # noqa: SIM905
 Step, PythonStep = kind("Step", *FIELDS), namedtuple("PythonStep", FIELDS)  # type: ignore[misc]
+UNKNOWN = -(2**40)  # too large for a tape, so LLVM drops each comparison with it
 
 UPDATE = """
-def update(self, call, agent, k, tape, i, t, value):
+def update(self, call, agent, kept, k, tape, i, t, value):
     run, n, d = agent.runs[np.uint64(k)], 8 * len(agent.few) or agent.n, agent.q_hat.d
     q_next = at(agent.q_next, k * agent.q_hat.n_actions)
     s, s_next = np.int64(tape.state[i]), np.int64(tape.next_state[i])
     end = min(i + agent.window - 1, run.end)
     a, a_next, a_end = {actions}
     assume(is_below(s, agent.q_hat.n_states) & is_below(s_next, agent.q_hat.n_states))
+    assume(is_below(a, agent.q_hat.n_actions) & is_below(a_next, agent.q_hat.n_actions))
     step = Step((agent.q_hat, s, a, value, {known}, q_next, agent.spare, n, counter(0), counter(0)))
-    memory = at(agent.memory, k * agent.memory.shape[1])
 {kept}
     {call}
 """
 # At the start of an episode, every return in it is found from the last step back. After a
 # termination the discount is 0. After a time limit the estimate stands in for the rest.
 LOOK_BACK = """
-def look_back(self, call, agent, k, tape, first, t, G_next):
+def look_back(self, call, agent, kept, k, tape, first, t, G_next):
     run, n, d = agent.runs[np.uint64(k)], 8 * len(agent.few) or agent.n, agent.q_hat.d
     q_next = at(agent.q_next, 0)
-    step = Step((agent.q_hat, -1, 0, 0.0, -1, q_next, agent.spare, n, counter(0), counter(0)))
-    memory = at(agent.memory, k * agent.memory.shape[1])
+    step = Step((agent.q_hat, {no}, 0, 0.0, {no}, q_next, agent.spare, n, counter(0), counter(0)))
 {kept}
     i = run.end
     while i >= first:
@@ -79,13 +79,15 @@ def look_back(self, call, agent, k, tape, first, t, G_next):
         a, a_next, a_end = {actions}
         G_next = abreast(tape.G, agent.abreast)[run.end - i] = {call}
         i -= 1
+        short_loop(i)
 """
-NO_RETURN = "def look_back(self, call, agent, k, tape, first, t, G_next): pass"
+NO_RETURN = "def look_back(self, call, agent, kept, k, tape, first, t, G_next): pass"
 ACTIONS = "np.int64(tape.action[i]), np.int64(tape.next_action[i]), np.int64(tape.next_action[end])"
 
 OPTIONS = {False: INLINE, True: INLINE | {"_nrt": True}}  # by whether it makes arrays
 
 _calls: dict[Any, Any] = {}
+_ours: dict[Any, Any] = {}
 _classes: dict[str, type] = {}
 _lock = threading.Lock()
 
@@ -99,6 +101,16 @@ class Caller:
 
 def caller(rule: Rule, way: Way) -> Any:
     """The Caller of a rule. One that is defined again, unchanged, is not compiled again."""
+    if not rule.is_ours:
+        return _caller(rule, way)
+    # The library's own never change, so there is no need to read them again.
+    settings = tuple((name, type(value)) for name, value in rule.settings.items())
+    kept = tuple((name, each.axes) for name, each in rule.kept.items())
+    key = rule.function, rule.G, way, rule.acts, rule.linear, rule.supplied["rho"], settings, kept
+    return _ours.get(key) or _ours.setdefault(key, _caller(rule, way))
+
+
+def _caller(rule: Rule, way: Way) -> Any:
     source, functions = _source(rule, way), {"rule": rule.function, "G": rule.G}
     outside = functions | {f"given_{name}": value for name, value in rule.constants.items()}
     if way is Way.PYTHON:
@@ -133,13 +145,13 @@ def _source(rule: Rule, way: Way) -> str:
         values[name] = f"call.settings[{j}]" + ".at(t)" * isinstance(setting, Schedule)
         if isinstance(setting, Each):
             values[name] = f"abreast(at(call.settings[{j}], 0), agent.abreast)[0]"
-    lines = ["weights = abreast(memory, agent.abreast)"]
+    lines = ["weights = abreast(at(kept[0], 0), agent.abreast)"]
     if way is Way.LAZY:
         lists = ", ".join(f"at(agent.lazy[{j}], k * agent.lazy[{j}].shape[1])" for j in (1, 2))
-        lines += ["y = at(memory, agent.lazy[0])"]
+        lines += [f"y = at(kept[{1 + list(rule.kept).index('E')}], 0)"]
         lines += [f"lazy = Lazy((weights, y, owed(y, agent.abreast), run, {lists}))"]
     for j, (name, axes) in enumerate({"w": 1, **{n: k.axes for n, k in rule.kept.items()}}.items()):
-        values[name], place = f"kept_{name}", f"at(memory, call.places[{j}])" if j else "weights"
+        values[name], place = f"kept_{name}", f"at(kept[{j}], 0)" if j else "weights"
         changes = f"counter({int(j > 0)})"
         if way is Way.LAZY and name in ("w", "E"):
             made = f"{'LazyTrace' if j else 'LazyWeights'}((lazy, {changes}))"
@@ -159,7 +171,8 @@ def _source(rule: Rule, way: Way) -> str:
     parts = {
         "kept": "\n".join(f"    {line}" for line in lines),
         "actions": ACTIONS if rule.acts else "0, 0, 0",
-        "known": "s_next" if rule.acts and not rule.looks_ahead else "-1",
+        "known": "s_next" if rule.acts and not rule.looks_ahead else UNKNOWN,
+        "no": UNKNOWN,
     }
     update = f"nothing_new({call('rule', rule.parameters)}, kept_w, rule)"
     look_back = (
@@ -184,7 +197,7 @@ def _tools(way: Way, acts: bool, linear: bool) -> dict[str, Any]:
         functions["Gradient"] = lambda f, s, a, w: gradient(f.step, s, a, w)
     tools = {name: getattr(made, name) for name in ("features", "rows", "lent")}
     tools |= {each.__name__: each for each in (abreast, assume, at, chances, is_below, owed, view)}
-    tools |= {"np": np, "nothing_new": _nothing_new}
+    tools |= {"np": np, "short_loop": short_loop, "nothing_new": _nothing_new}
     if way is Way.PYTHON:
         holder = namedtuple("holder", "step")
         tools |= {"Step": lambda fields: PythonStep(*fields), "counter": int}
@@ -243,6 +256,7 @@ def _register(numba_type: type, options: dict[str, Any]) -> None:
             self: Any,
             call: Any,
             agent: Any,
+            kept: Any,
             k: Any,
             tape: Any,
             i: Any,
@@ -252,7 +266,7 @@ def _register(numba_type: type, options: dict[str, Any]) -> None:
         ) -> Any:
             return getattr(_classes[self.caller], name)
 
-        choose.__wrapped__ = lambda self, call, agent, k, tape, i, t, value: None  # type: ignore[attr-defined]
+        choose.__wrapped__ = lambda self, call, agent, kept, k, tape, i, t, value: None  # type: ignore[attr-defined]
         overload_method(numba_type, name, **how)(choose)
 
 

@@ -16,10 +16,10 @@ from ..problems.custom import PythonDynamics
 from . import learn, supplies
 from .acting import DONE, Player, Terms, first_moves, in_python, take_turns
 from .calls import Way
-from .machine import tables
+from .machine import dice, tables
 from .machine.jit import PlainPython
 from .results import ControlRun, snapshot_times
-from .resuming import as_generator, as_numbers, joined, pasts_of
+from .resuming import joined, pasts_of
 from .rules import Rule
 from .running import TURNS, Job
 from .schedules import as_schedule
@@ -140,10 +140,14 @@ def _play(
         runs["episode"][k] = len(past.lengths)
         log[:, k, : len(past.lengths)] = past.lengths, past.returns
     python = way is Way.PYTHON
+    # A compiled continuous problem has a loop of its own anyway.
+    counted = problem.n_actions <= 4 and not (problem.n_states or plain)
     player = Player(
         group.agent,
         tapes.addresses,
         room,
+        (True,) * (problem.n_actions * counted),
+        (True,) * job.rule.looks_ahead,
         terms,
         log,
         np.zeros((n, len(times) + 1)),
@@ -152,12 +156,13 @@ def _play(
     if plain and not isinstance(dynamics, PlainPython):  # so that every state has the same type
         dynamics = PythonDynamics(dynamics, problem.n_states, len(problem.low))
     actor = None if behaviour is None else as_actor(behaviour, problem, "behaviour")
-    rngs = tuple(
-        as_generator(past.progress["generator"]) if past else validate.generator(seed)
+    generators = [
+        dice.as_generator(past.progress["generator"]) if past else validate.generator(seed)
         for seed, past in some
-    )
+    ]
+    rngs = dice.for_loop(generators, dynamics, actor, finder, group.call, room=TURNS)
     moves = first_moves(n, problem.blank_state)
-    world = dynamics, actor, rngs + rngs[:1] * (TURNS - n), problem.blank_state, moves
+    world = dynamics, actor, rngs, problem.blank_state, moves
     loop = take_turns
     if not plain:  # look up its machine code once
         loop = group.attempt(take_turns.ready, *world, 0, finder, player, group.call, 1)
@@ -188,7 +193,7 @@ def _play(
         lengths, returns = log[:, k, : runs["episode"][k]]
         totals = player.totals[k, : len(due[k])]
         fields["total_reward"] = np.where(np.isnan(fields["snapshots"][:, 0]), np.nan, totals)
-        fields["progress"] |= {"generator": as_numbers(rngs[k]), "seed": seeds[k]}
+        fields["progress"] |= {"generator": rngs.numbers(k), "seed": seeds[k]}
         stuck = bool(runs["age"][k] >= terms.patience) and not fields["diverged_at"]
         episodes = {"lengths": lengths.astype(np.int64), "returns": returns.copy(), "stuck": stuck}
         unit = "steps" if by_steps else "episodes"

@@ -1,7 +1,8 @@
 """`alpha=vfa.each(…)`: a run for each of many step sizes, on the same data."""
 
-import math
 from typing import Any
+
+import numpy as np
 
 from .. import validate
 from .machine.abreast import ABREAST
@@ -19,26 +20,31 @@ def for_each_alpha(alphas: Each, job: Job, work: Any, items: list[Any], alone: b
     found = []
     for first in range(0, len(alphas.values), ABREAST):
         some = alphas.values[first : first + ABREAST]
-        # What else a rule keeps usually depends on α, and Numba can take minutes to refuse that.
-        pays = len(some) >= _cost(job.q_hat.x, items) and job.rule.kept.keys() <= {"E"}
-        together = job.with_alpha(Each(some)).run(work, items, alone) if pays else None
+        pays, done = _pays(job, items, len(some)), {}
+        if pays and (together := job.with_alpha(Each(some)).run(work, items, alone)):
+            sound = np.flatnonzero(~np.isnan([runs.w[: len(some), 0] for runs in together]).any(0))
+            by_alpha = list(zip(*map(_rows, together), strict=True))
+            done = {j: list(by_alpha[j]) for j in sound.tolist()}
         for j, alpha in enumerate(some):
-            if together and not any(math.isnan(runs.w[j, 0]) for runs in together):
-                found.append([_row(runs, j) for runs in together])
-            else:
-                found.append(job.with_alpha(alpha).run(work, items, alone))
+            found.append(done.get(j) or job.with_alpha(alpha).run(work, items, alone))
     return found
 
 
-def _cost(x: Any, items: list[Any]) -> float:
-    """Roughly how many single runs take as long as sixteen abreast."""
+def _pays(job: Job, items: list[Any], alphas: int) -> bool:
+    """Whether this many step sizes are worth trying abreast."""
+    x = job.q_hat.x
+    # What else a rule keeps usually depends on α, and Numba can take minutes to refuse that.
+    if not (job.q_hat.linear and job.rule.kept.keys() <= {"E"}):
+        return False
     if any(len(times) * x.d > min(max(data.length, 2**14), 10**6) for data, times, _ in items):
-        return math.inf  # the time would go on sorting out their snapshots
-    return min(10, 2 + x.inputs.width / 5)
+        return False  # the time would go on sorting out their snapshots
+    return alphas >= min(10, 2 + x.inputs.width / 5)  # single runs that take as long as sixteen
 
 
-def _row(runs: Run, j: int) -> Run:
-    """One of the runs that went abreast. This is several times quicker than `replace`."""
-    run = Run.__new__(Run)
-    vars(run).update(vars(runs), w=runs.w[j], snapshots=runs.snapshots[j])
-    return run
+def _rows(runs: Run) -> list[Run]:
+    """Each of the runs that went abreast. This is many times quicker than `replace`."""
+    rows = []
+    for w, snapshots in zip(runs.w, runs.snapshots, strict=False):
+        rows.append(run := object.__new__(Run))
+        object.__setattr__(run, "__dict__", dict(runs.__dict__, w=w, snapshots=snapshots))
+    return rows

@@ -8,10 +8,10 @@ import numpy as np
 from .. import validate
 from ..approximators.action_values import ActionValues
 from . import outer
-from .agent import FIELDS, RUN, Agent, Call, PythonCall
+from .agent import OWED, RUN, Agent, Call, PythonCall
 from .as_vectors import SPARE
 from .calls import Way, caller
-from .divergence import Limit, Watch
+from .divergence import Limit, NoLimit, Watch
 from .machine import tables
 from .machine.abreast import ABREAST, BITS
 from .machine.interrupts import Pace
@@ -20,6 +20,7 @@ from .rules import Rule
 from .schedules import Each
 
 PROGRESS = ("t", "done", "largest_reward", "steps", "episode", "total_reward")
+READ = ["taken", "diverged_at", *PROGRESS]
 
 
 class Retry(Exception):
@@ -63,7 +64,7 @@ class Group:
         self.call = (PythonCall if way is Way.PYTHON else Call)(
             its_caller,
             tuple(map(_as_held, rule.settings.values())),
-            tuple(self.places[name] for name in ("w", *rule.kept)),
+            tuple(self.places[name] for name in rule.kept),
         )
         self.agent = Agent(
             rule.n * rule.looks_ahead,
@@ -119,48 +120,53 @@ class Group:
         """
         agent, d, found = self.agent, self.q_hat.d, []
         w = agent.memory[:, : d * self.width].reshape(-1, d, self.width).transpose(0, 2, 1).copy()
-        if self.way is Way.LAZY:
-            owed, y = (agent.memory[:, self.places["E"] - before :] for before in (ABREAST, 0))
-            with np.errstate(all="ignore"):
-                w += owed[:, : self.width, None] * y[:, None, :d]
         used = len(self.rule.settings["alpha"].values) if self.rule.abreast else 1
         all_snapshots = np.ascontiguousarray(agent.snapshots.transpose(0, 3, 1, 2)[:, :used])
-        largest = self._largest_values(w, last_states)
-        if not self.rule.abreast:
+        with np.errstate(all="ignore"):
+            if self.way is Way.LAZY:
+                w += self._owed()[:, :, None] * agent.memory[:, None, self.places["E"] :][..., :d]
+            largest, kept = self._largest_values(w, last_states), self._kept(range(len(w)))
+        limit: Any = agent.limit
+        if isinstance(limit, Watch):  # which stops no run
+            limit.allows(largest.max(axis=0), 0.0, 0)
+            w[:, limit.passed & BITS > 0], limit = np.nan, NoLimit()
+        else:
             w, all_snapshots, largest = w[:, 0], all_snapshots[:, 0], largest[:, 0].tolist()
-        for k, numbers in enumerate(self.runs.tolist()):
-            run, times = dict(zip(FIELDS, numbers, strict=True)), self.times[k]
-            snapshots, t, taken = all_snapshots[k, ..., : len(times), :], run["t"], run["taken"]
-            allowed = agent.limit.allows(largest[k], run["largest_reward"], t)
-            if taken == len(times) and not allowed:  # the very last updates have done it
-                taken, run["diverged_at"] = taken - 1, t
-            snapshots[..., taken:, :] = np.nan
-            found.append(
-                {"method": self.rule.method, "w": w[k], "snapshots": snapshots, "at": times}
-                | {"diverged_at": run["diverged_at"] or None, "kept": self.kept(k)}
-                | {"ran_on": self.way.value, "progress": {name: run[name] for name in PROGRESS}}
-            )
-        if isinstance(agent.limit, Watch):
-            w[:, agent.limit.passed & BITS > 0] = np.nan
+        shared = {"method": self.rule.method, "ran_on": self.way.value}
+        for k, numbers in enumerate(self.runs[READ].tolist()):
+            (taken, diverged_at, *counts), times = numbers, self.times[k]
+            progress = dict(zip(PROGRESS, counts, strict=True))
+            snapshots, t = all_snapshots[k, ..., : len(times), :], progress["t"]
+            if taken == len(times) and not limit.allows(largest[k], progress["largest_reward"], t):
+                taken, diverged_at = taken - 1, t  # the very last updates have done it
+            if taken < len(times):
+                snapshots[..., taken:, :] = np.nan
+            own = {"w": w[k], "snapshots": snapshots, "at": times, "kept": kept[k]}
+            found.append(shared | own | {"diverged_at": diverged_at or None, "progress": progress})
         return found
 
     def kept(self, k: Any) -> dict[str, np.ndarray]:
         """A copy of all that run k keeps, besides w."""
-        x, d, t = self.q_hat.x, self.q_hat.d, self.runs["t"][k]
-        if self._last_read[k][0] == t and not self.runs["diverged_at"][k]:
-            return self._last_read[k][1]
-        found: dict[str, np.ndarray] = {}
-        self._last_read[k] = t, found
-        for name, each in self.rule.kept.items():
-            memory = self.agent.memory[k, self.places[name] :]
-            if each.axes == 2 and self.way is Way.VECTORS:
-                found[name] = outer.settled(memory, d, x, self.agent.q_hat.table).copy()
-            else:
-                found[name] = memory[: d**each.axes].reshape((d,) * each.axes).copy()
-        if self.way is Way.LAZY:
-            with np.errstate(all="ignore"):
-                found["E"] *= self.runs["scale"][k]
-        return found
+        with np.errstate(all="ignore"):
+            return self._kept([k])[0]
+
+    def _kept(self, some: Any) -> list[dict[str, np.ndarray]]:
+        x, d, agent, times = self.q_hat.x, self.q_hat.d, self.agent, self.runs["t"].tolist()
+        stopped, scales = self.runs["diverged_at"].tolist(), self.runs["scale"].tolist()
+        for k in some:
+            if self._last_read[k][0] == times[k] and not stopped[k]:
+                continue
+            found: dict[str, np.ndarray] = {}
+            self._last_read[k] = times[k], found
+            for name, each in self.rule.kept.items():
+                memory = agent.memory[k, self.places[name] :]
+                if each.axes == 2 and self.way is Way.VECTORS:
+                    found[name] = outer.settled(memory, d, x, agent.q_hat.table).copy()
+                elif name == "E" and self.way is Way.LAZY:
+                    found[name] = memory[:d] * scales[k]
+                else:
+                    found[name] = memory[: d**each.axes].reshape((d,) * each.axes).copy()
+        return [self._last_read[k][1] for k in some]
 
     def set_weights(self, k: Any, w: Any) -> None:
         """Make w the weights of run k, and its latest snapshot."""
@@ -168,7 +174,11 @@ class Group:
             raise ValueError(f"solve must return the {d} weights, got shape {w.shape}.")
         self.agent.memory[k, :d] = self.agent.snapshots[k, self.runs["taken"][k] - 1, :, 0] = w
         if self.way is Way.LAZY:
-            self.agent.memory[k, self.places["E"] - ABREAST] = 0  # nothing is owed
+            self._owed()[k] = 0
+
+    def _owed(self) -> np.ndarray:
+        """What each run's lazy weights are owed."""
+        return self.agent.memory[:, self.places["E"] + OWED :][:, : self.width]
 
     def _lay_out(self, w0: np.ndarray) -> tuple[dict[str, int], np.ndarray, int]:
         """Where each part starts, a run's first memory, and from where on an episode renews it."""
@@ -179,7 +189,7 @@ class Group:
         order = sorted(kept, key=lambda name: (name in renewed, name != "E"))
         parts = self._parts(w0, {name: kept[name].first(name, d) for name in order})
         sizes = [tables.room_for(part.size) if part.ndim else 8 for part in parts.values()]
-        sizes[0] = tables.room_for(d) * self.width + ABREAST  # and then what a lazy w is owed
+        sizes[0] = tables.room_for(d) * self.width - OWED  # and then what a lazy w is owed
         starts = [0, *itertools.accumulate(sizes)]
         places, first = dict(zip(parts, starts, strict=False)), np.zeros(starts[-1])
         for part, start in zip(parts.values(), starts, strict=False):
@@ -203,10 +213,9 @@ class Group:
 
     def _largest_values(self, w: np.ndarray, last_states: Any) -> np.ndarray:
         """Of all finite states, or of the continuous one that each run was last in."""
-        with np.errstate(all="ignore"):
-            bound = np.abs(w).max(axis=2) * getattr(self.q_hat.x, "n_active", 0)
-        if 0 < bound.max() <= self.agent.limit.least:  # with binary features, no q̂ is larger
-            return bound
+        bound = np.abs(w).max(axis=2) * tables.largest_sum(self.q_hat.x)
+        if bound.max() <= self.agent.limit.least or isinstance(self.agent.limit, NoLimit):
+            return bound  # and no q̂ is larger
         if self.q_hat.n_states:
             return np.abs(self.q_hat(w)).max(axis=(2, 3))
         each = np.abs(self.q_hat(w, last_states)).max(axis=3).diagonal(0, 0, 2).T

@@ -20,6 +20,8 @@ class Kept(NamedTuple):
         """The array that a run starts with."""
         validate.count(f"the size of {name}", d**self.axes, 1, MAX_NUMBERS)
         shape = (d,) * self.axes
+        if isinstance(self.start, float) and self.start == 0:
+            return np.zeros(shape)
         return np.full(shape, validate.array(name, self.start, *dict.fromkeys([(), shape])))
 
 

@@ -11,7 +11,7 @@ from .machine import tables
 from .machine.hints import seldom, short_loop
 from .machine.jit import subroutine
 from .machine.kinds import NUMBER, define, kind
-from .machine.lanes import load, store, total, where_positive
+from .machine.lanes import all_zero, load, store, where_positive
 from .machine.pointers import at
 from .vectors import Feature, LazyTrace, LazyWeights, NeedsArrays, Where, add, product
 
@@ -39,8 +39,8 @@ def settle(u: Any, y: Any, owing: Any, run: Any, live: Any, listed: Any) -> None
         E = where_positive(E * E - FORGOTTEN**2, E)
         store(y, i, E)
         live[kept] = lanes
-        listed[lanes] -= (listed[lanes] == 1) & (total(E * E) == 0)
-        kept += listed[lanes] > 0
+        still = listed[lanes] - ((listed[lanes] == 1) & all_zero(E))
+        listed[lanes], kept = still, kept + (still > 0)
         short_loop(k)
     run.scale, owing[0], run.n_live = 1.0, 0.0, kept
 

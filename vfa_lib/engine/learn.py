@@ -16,18 +16,17 @@ from .agent import Agent, Call, begin, snapshot, update
 from .calls import Way
 from .each import for_each_alpha
 from .feed import Feed, block_size
-from .machine.hints import seldom
+from .machine.hints import seldom, short_loop
 from .machine.jit import jit
-from .machine.pointers import first_set
+from .machine.lanes import prefetch
+from .machine.pointers import apart, first_set
 from .results import Run, snapshot_times
 from .resuming import joined, pasts_of
 from .rules import Rule
-from .running import MANY_TURNS, Job
+from .running import Job
 from .schedules import Each
 from .sweep import one_blas_thread
 from .tape import tape_of
-
-WORTH_THREADS = 2_000_000  # steps × features; less takes about as long as starting them
 
 
 class Options(TypedDict, total=False):
@@ -75,7 +74,9 @@ def learn(
         if resume is not None or solve is not None:
             raise ValueError("resume and solve take one alpha at a time, and not vfa.each.")
         keywords["alpha"] = alphas.values[0]
-    job = Job(Rule(rule, q_hat, False, method, keywords), q_hat, w0, limit, threads)
+    in_memory = x.n_states and all(isinstance(each, Transitions) for each in datasets)
+    recorded = sum(map(len, datasets)) if in_memory else 0  # type: ignore[arg-type]
+    job = Job(Rule(rule, q_hat, False, method, keywords), q_hat, w0, limit, threads, recorded)
     solver = None if solve is None else job.rule.solver(solve)
     for each in datasets:
         require_fit(each, x)
@@ -83,20 +84,17 @@ def learn(
             require_trajectories(each)
         if each.off_policy and not job.rule.needs & supplies.RATIOS:
             raise ValueError(f"data must be on-policy for {job.rule.method}, which has no rho.")
+        if each.off_policy:
+            job.rule.supplied |= supplies.OFF_POLICY
     units = [each.unit for each in datasets]
     pasts = [None] * len(units) if resume is None else pasts_of(resume, job.rule, x.d, units)
-    times = {n: snapshot_times(snapshots, n, x.d) for n in {each.length for each in datasets}}
+    lengths = [each.length for each in datasets]
+    times = {n: snapshot_times(snapshots, n, x.d) for n in set(lengths)}
     items = [
-        (each, times[each.length] + past.progress["done"] if past else times[each.length], past)
-        for each, past in zip(datasets, pasts, strict=True)
+        (each, times[n] + past.progress["done"] if past else times[n], past)
+        for each, n, past in zip(datasets, lengths, pasts, strict=True)
     ]
     alone = any(each.is_plain for each in datasets)
-    recorded = [len(each) for each in datasets if isinstance(each, Transitions)]
-    if x.n_states and len(recorded) == len(datasets):
-        job.turns = MANY_TURNS  # which need no room for blocks
-        width = max(8, getattr(x, "n_active", 0) or x.d)
-        if threads is None and width * sum(recorded) < WORTH_THREADS:
-            job.threads = 1
     work = functools.partial(_learn, solver)
     which = 0 if isinstance(data, Data) else slice(None)
     with one_blas_thread() if solver or job.rule.waiting else contextlib.nullcontext():
@@ -119,18 +117,25 @@ def _take_turns(call: Call, agent: Agent, tapes: Any, episodic: bool, turns: int
                     run.end = first_set(tape.last, run.i if episodic else final, final)
                     if run.begins:
                         rest = begin(agent, k, tape, False)
-                        call.caller.look_back(call, agent, k, tape, run.i, run.t, rest)
+                        kept = apart(agent.memory, k, call.places)
+                        call.caller.look_back(call, agent, kept, k, tape, run.i, run.t, rest)
+                for soon in range(run.i + 32, run.i + 56, 8):  # too many streams for it to guess
+                    prefetch(tape.reward, soon)
+                    prefetch(tape.discount, soon)
                 n = min(n, run.end + 1 - run.i, run.due - run.done if run.by_steps else n)
 
         for ahead in range(n):
             for k in range(len(runs)):
+                short_loop(k)
                 run = runs[k]
                 if seldom(run.i == run.stop):
                     continue
-                if seldom(not update(call, agent, k, tape_of(tapes, k), ahead, False)):
-                    run.diverged_at, run.stop, used_up = run.t + ahead + 1, run.i, True
+                i, t = run.i + ahead, run.t + ahead
+                if seldom(not update(call, agent, k, tape_of(tapes, k), i, t, False)):
+                    run.diverged_at, run.stop, used_up = t + 1, run.i, True
 
         for k in range(len(runs)):
+            short_loop(k)
             run = runs[k]
             if run.i < run.stop:
                 run.i, run.t = run.i + n, run.t + n

@@ -18,11 +18,11 @@ from . import supplies
 from .functions import only_added_to, rebound
 from .kept import Kept, matrix, number, vector
 from .machine.cache import PACKAGE
-from .machine.jit import is_ours
 from .outer import waiting_columns
 from .schedules import Each, Schedule, as_schedule
 
 LIBRARIES = (str(PACKAGE), *np.__path__, "<the call")
+LEARNERS = str(PACKAGE / "learners")
 HINTS = {
     "gamma": "γ is `discount`, which is 0 at a termination.",
     "terminal": "`discount` is 0 at a termination, and `last` is true at any episode's end.",
@@ -88,11 +88,8 @@ class Rule:
             and not (acts or self.kept[name].per_episode or name in self.G_parameters)
             if only_added_to(self.function.__code__, name)
         }
-
-    @property
-    def follows_episodes(self) -> bool:
-        """Whether it needs each episode's steps in order."""
-        return self.looks_ahead or any(kept.per_episode for kept in self.kept.values())
+        # whether it needs each episode's steps in order
+        self.follows_episodes = self.looks_ahead or any(k.per_episode for k in self.kept.values())
 
     @property
     def abreast(self) -> bool:
@@ -102,7 +99,8 @@ class Rule:
     @property
     def is_ours(self) -> bool:
         """Whether all its code is the library's."""
-        return not self.constants and all(is_ours(each) for each in (self.function, self.G) if each)
+        files = (each.__code__.co_filename for each in (self.function, self.G) if each)
+        return not self.constants and all(file.startswith(LEARNERS) for file in files)
 
     def blame(self, error: Exception) -> Exception:
         """`error` as a short message at the rule's line, if that is where it came from."""

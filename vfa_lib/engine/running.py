@@ -1,6 +1,7 @@
 """Running a rule many times: in groups, on all cores, the quickest way that is right."""
 
 import copy
+import itertools
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -24,14 +25,18 @@ from .tape import COLUMNS, Tapes
 
 TURNS = 4  # runs in a group: enough to keep the processor busy
 MANY_TURNS = 12  # more only save setting up groups
+WORTH_THREADS = 2_000_000  # steps × features; less takes about as long as starting them
 CACHE = 2**17  # numbers; a group whose vectors are larger has fewer runs
 
 
 class Job:
     """What all the runs of one call share."""
 
-    def __init__(self, rule: Rule, q_hat: ActionValues, w0: Any, limit: Any, threads: Any) -> None:
-        self.rule, self.q_hat, self.turns = rule, q_hat, TURNS
+    def __init__(
+        self, rule: Rule, q_hat: ActionValues, w0: Any, limit: Any, threads: Any, recorded: int = 0
+    ) -> None:
+        """`recorded` counts the steps of all the runs, if each is in memory as a loop reads it."""
+        self.rule, self.q_hat, self.turns = rule, q_hat, MANY_TURNS if recorded else TURNS
         self.plans: dict[Way, Any] = {}
         self.w0 = q_hat.initial_weights() if w0 is None else validate.array("w0", w0, (q_hat.d,))
         usual = None if q_hat.n_states else q_hat.x.inputs.usual
@@ -40,7 +45,9 @@ class Job:
         if "w" not in rule.needs:
             self.limit = NoLimit()  # type: ignore[assignment]
         if threads is None:
-            threads = 1 if cancelled.get() else cores()  # a sweep has the cores busy already
+            width = max(8, getattr(q_hat.x, "n_active", 0) or q_hat.d)
+            brief = 0 < recorded * width < WORTH_THREADS
+            threads = 1 if brief or cancelled.get() else cores()  # a sweep has the cores busy
         self.threads = validate.count("threads", threads, 1, 1024)
 
     def with_alpha(self, alpha: float | Each) -> "Job":
@@ -67,7 +74,7 @@ class Job:
         """
         refusal: Any = None
         for way in self._ways():
-            if self.rule.abreast and not (way in (Way.LAZY, Way.VECTORS) and self.q_hat.linear):
+            if self.rule.abreast and way in (Way.ARRAYS, Way.PYTHON):
                 return None
             try:
                 results = self._in_groups(work, way, items, alone or way is Way.PYTHON)
@@ -104,7 +111,9 @@ class Job:
         size += self.q_hat.d * sum(self.rule.waiting.values())
         most = 1 if alone else max(1, min(self.turns, CACHE // size))
         n = min(len(items), -(-len(items) // (most * threads)) * threads)
-        groups = [items[len(items) * j // n : len(items) * (j + 1) // n] for j in range(n)]
+        each, extra = divmod(len(items), n)  # the larger go first, so that threads end together
+        starts = [j * each + min(j, extra) for j in range(n + 1)]
+        groups = [items[start:stop] for start, stop in itertools.pairwise(starts)]
         if threads == 1:
             return [result for group in groups for result in work(self, way, group)]
         found = on_threads(
@@ -122,8 +131,8 @@ class Job:
         group.runs["stop"], group.runs["end"] = 2, 1
         try:
             with np.errstate(all="ignore"):
-                for ahead in range(2):
-                    update(group.call, group.agent, 0, tapes.tapes[0], ahead, self.rule.acts)
+                for i in range(2):
+                    update(group.call, group.agent, 0, tapes.tapes[0], i, i, self.rule.acts)
         except ValueError as error:
             raise Retry from error
         except Exception:  # perhaps the made-up steps' fault; compiled code will see any other

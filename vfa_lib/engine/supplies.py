@@ -4,7 +4,7 @@ STEP = {
     "reward": "tape.reward[i]",
     "discount": "tape.discount[i]",
     "last": "tape.last[i] != 0",
-    "rho": "tape.ratio[i & run.off_policy]",
+    "rho": "1.0",
     "t": "t",
     "s": "s",
     "s_next": "s_next",
@@ -13,6 +13,7 @@ STEP = {
     "grad": "Gradient((step,))",
 }
 PREDICTION = STEP | {"v_hat": "Estimate((step,))", "hessian": "Hessian((step,))"}
+OFF_POLICY = {"rho": "tape.ratio[i & run.off_policy]"}  # where any of the data is
 CONTROL = STEP | {
     "q_hat": "Estimate((step,))",
     "a": "a",

@@ -1,12 +1,14 @@
 """The steps that a run has yet to learn from, as the loops read them."""
 
+import functools
 from collections import namedtuple
 from typing import Any
 
 import numpy as np
 
-from .machine.kinds import define, kind
-from .machine.pointers import at, pointer_to
+from .. import validate
+from .machine.jit import jit
+from .machine.references import row_of_addresses
 
 COLUMNS = {
     "state": np.int32,  # a row of the table of features
@@ -19,11 +21,9 @@ COLUMNS = {
     "G": np.float64,
     "last": np.uint8,
 }
-WIDTH, PLACES = len(COLUMNS), {name: j for j, name in enumerate(COLUMNS)}
+PLACES = {name: j for j, name in enumerate(COLUMNS)}
 Tape = namedtuple("Tape", COLUMNS)  # type: ignore[misc]
-_Pointers = kind("Tape", *COLUMNS)
-BLANK: Any = Tape(*(np.ones(1, dtype) for dtype in COLUMNS.values()))
-BLANK_ADDRESSES = [column.ctypes.data for column in BLANK]
+BLANK: Any = Tape(*(validate.read_only(np.ones(1, dtype)) for dtype in COLUMNS.values()))
 
 
 class Tapes:
@@ -31,27 +31,38 @@ class Tapes:
 
     def __init__(self, runs: int) -> None:
         self.tapes: list[Any] = [BLANK] * runs
-        self.addresses = np.array([BLANK_ADDRESSES] * runs, np.int64)
+        self.addresses = np.empty((runs, len(COLUMNS)), np.int64)
+        self._note = _note.ready(self.addresses, 0, BLANK)
+        for k in range(runs):
+            self._note(self.addresses, k, BLANK)
 
     def load(self, k: int, **columns: np.ndarray) -> None:
         """Give run k these columns. Of the others it may read the first entry, a 1."""
-        tape, addresses = list(BLANK), list(BLANK_ADDRESSES)
+        tape = list(BLANK)
         for name, column in columns.items():
-            j = PLACES[name]
-            tape[j] = np.ascontiguousarray(column, COLUMNS[name])
-            addresses[j] = tape[j].ctypes.data
-        self.tapes[k], self.addresses[k] = Tape._make(tape), addresses
+            tape[PLACES[name]] = np.ascontiguousarray(column, COLUMNS[name])
+        self.tapes[k] = Tape(*tape)
+        self._note(self.addresses, k, self.tapes[k])
 
     def make_room(self, room: int) -> None:
         """Give every run columns of this length to write on, and keep what they hold."""
-        old, runs = self.tapes, np.arange(len(self.tapes))
-        columns = [np.ones((len(runs), room), dtype) for dtype in COLUMNS.values()]
-        self.tapes = list(map(Tape._make, zip(*columns, strict=True)))
-        firsts, strides = np.array([(c.ctypes.data, c.strides[0]) for c in columns]).T
-        self.addresses[:] = firsts + runs[:, None] * strides
-        for before, after in zip(old, self.tapes, strict=True):
-            for held, longer in zip(before, after, strict=True) if before is not BLANK else ():
+        for k, before in enumerate(self.tapes):
+            self.load(k, **{name: one.repeat(room) for name, one in BLANK._asdict().items()})
+            for held, longer in (
+                zip(before, self.tapes[k], strict=True) if before is not BLANK else ()
+            ):
                 longer[: len(held)] = held
+
+
+@functools.partial(jit, nogil=False)  # too brief to let another thread in
+def _note(addresses: np.ndarray, k: int, tape: Any) -> None:
+    """In Python, to ask an array for its address takes longer than all this."""
+    a, b, c, d, e, f, g, h, i = tape
+    first = a.ctypes.data, b.ctypes.data, c.ctypes.data, d.ctypes.data, e.ctypes.data
+    for j, address in enumerate(
+        (*first, f.ctypes.data, g.ctypes.data, h.ctypes.data, i.ctypes.data)
+    ):
+        addresses[k, j] = address
 
 
 def tape_of(tapes: Any, k: int) -> Any:
@@ -59,19 +70,4 @@ def tape_of(tapes: Any, k: int) -> Any:
     return tapes[k]
 
 
-@define(tape_of, ..., int)
-def _tape_of(addresses: Any, k: int) -> Any:
-    row = at(addresses, k * WIDTH)
-    return _Pointers(
-        (
-            pointer_to(row[0], np.int32),
-            pointer_to(row[1], np.int32),
-            pointer_to(row[2], np.int32),
-            pointer_to(row[3], np.int32),
-            pointer_to(row[4], np.float64),
-            pointer_to(row[5], np.float64),
-            pointer_to(row[6], np.float64),
-            pointer_to(row[7], np.float64),
-            pointer_to(row[8], np.uint8),
-        )
-    )
+row_of_addresses(tape_of, COLUMNS)

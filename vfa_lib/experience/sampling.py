@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from .. import validate
+from ..engine.machine.dice import for_loop
 from ..engine.machine.hints import seldom
 from ..engine.machine.interrupts import Pace
 from ..engine.machine.jit import PlainPython, jit
 from ..engine.machine.pointers import at, put_state
 from ..problems.base import GOES_ON, TERMINATED, Dynamics, Problem, as_problem
 from ..problems.model import Model, policy_table, ratios
-from .policies import Actor, as_actor, is_listed
+from .policies import Actor, Uniform, as_actor, is_listed
 from .transitions import MAX_STEPS, Steps, Transitions, blank_steps
 
 BLOCK = 96_000  # a stream's steps at a time: few calls from Python, and yet within the cache
@@ -29,16 +30,16 @@ NEEDS_EPISODES = (
 @jit
 def _record(
     dynamics: Dynamics,
-    policy: Actor,
+    policy: Actor | None,
     settings: tuple[float, int, int],
     progress: tuple[Any, int, int, float],
     out: Steps,
     start: int,
     stop: int,
-    rng: np.random.Generator,
+    rngs: Any,
 ) -> tuple[int, tuple[Any, int, int, float]]:
     """Fill `out` from `start` to `stop`, or to the first episode's end after `pause` steps."""
-    gamma, time_limit, pause = settings
+    (gamma, time_limit, pause), rng = settings, rngs[0]
     s, age, episodes_left, largest_reward = progress
     for i in range(np.uint64(start), np.uint64(stop)):  # as for a step that ends no episode
         out.discount[i], out.last[i], out.terminal[i] = gamma, False, False
@@ -46,19 +47,20 @@ def _record(
     while t < stop and episodes_left > 0 and (age > 0 or t <= pause):
         if age == 0:
             s = dynamics.reset(rng)
-        first, end = t, GOES_ON
-        for t in range(first, min(stop, first + time_limit - age)):
-            a = policy.act(s, rng)
+        first, last = t, min(stop, t + time_limit - age) - 1
+        while True:
+            a = 0
+            if policy is not None:
+                a = policy.act(s, rng)
+                if len(out.action):
+                    at(out.action, t)[0] = a
             put_state(out.state, t, s)
             s, reward, end = dynamics.step(s, a, rng)
             put_state(out.next_state, t, s)
-            at(out.reward, t)[0] = reward
-            if seldom(abs(reward) > largest_reward):
-                largest_reward = abs(reward)
-            if len(out.action):
-                at(out.action, t)[0] = a
-            if end != GOES_ON:
+            at(out.reward, t)[0], largest_reward = reward, max(largest_reward, abs(reward))
+            if seldom(end != GOES_ON) or t == last:
                 break
+            t += 1
         age += t + 1 - first
         if end != GOES_ON or age == time_limit:
             out.last[t], age, episodes_left = True, 0, episodes_left - 1
@@ -101,18 +103,21 @@ class Stream(validate.Fixed):
             yield from self._blocks(size, whole_episodes)
 
     def _blocks(self, size: int, whole_episodes: bool) -> Iterator[Transitions]:
-        problem, rng, pace = self.problem, validate.generator(self.seed), Pace()
+        problem, pace = self.problem, Pace()
         dynamics, by_steps = problem.simulator(), self.unit == "steps"
-        policy = self.actor()
+        policy: Any = self.actor()
+        if isinstance(policy, Uniform) and problem.n_actions == 1:  # there is nothing to choose
+            policy = None
+        rngs = for_loop([validate.generator(self.seed)], dynamics, policy)
         steps_left, episodes_left = (self.length, NEVER) if by_steps else (NEVER, self.length)
         settings = (problem.gamma, problem.time_limit or NEVER, size - 1)
         progress = (problem.blank_state, 0, episodes_left, 0.0)
         room = min(size + size // 4, steps_left) if by_steps or size < NEVER else FIRST_GUESS
         out, n = blank_steps(room, self.n_dims, problem.n_actions > 1, size < NEVER), 0
-        record, shown = _record.ready(dynamics, policy, settings, progress, out, 0, 0, rng), None
+        record, shown = _record.ready(dynamics, policy, settings, progress, out, 0, 0, rngs), None
         while True:
             for start, stop in pace.slices(n, min(len(out.reward), steps_left)):
-                n, progress = record(dynamics, policy, settings, progress, out, start, stop, rng)
+                n, progress = record(dynamics, policy, settings, progress, out, start, stop, rngs)
                 if n < stop or (progress[1] == 0 and (n >= size or progress[2] == 0)):
                     break
             _, age, episodes_left, largest_reward = progress
@@ -152,11 +157,9 @@ class Stream(validate.Fixed):
         if self.ratios is not None:
             action = steps.action if len(steps.action) else 0
             steps = steps._replace(ratio=validate.read_only(self.ratios[steps.state, action]))
-        block = Transitions.__new__(Transitions)  # `_trusted` would make all read-only once more
-        vars(block).update(steps=steps, largest_reward=largest_reward, cut=cut, first_gap=None)
-        vars(block).update(unit=self.unit, endless=self.endless, n_actions=self.problem.n_actions)
-        vars(block).update(problem_states=self.problem_states)
-        return block
+        known = {"unit": self.unit, "endless": self.endless, "problem_states": self.problem_states}
+        known |= {"n_actions": self.problem.n_actions, "largest_reward": largest_reward}
+        return Transitions._sealed(steps, cut=cut, first_gap=None, **known)
 
     def __repr__(self) -> str:
         return f"Stream: {self.length:,} {self.unit} of {self.problem.name}, seed {self.seed}"

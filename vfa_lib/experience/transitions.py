@@ -124,8 +124,13 @@ class Transitions(validate.Fixed):
     @classmethod
     def _trusted(cls, steps: Steps, **known: Any) -> "Transitions":
         """Wrap arrays that the library made itself, with any properties it already knows."""
+        return cls._sealed(validate.read_only(steps), **known)
+
+    @classmethod
+    def _sealed(cls, steps: Steps, **known: Any) -> "Transitions":
+        """The same, for arrays that are read-only already."""
         data = cls.__new__(cls)
-        data.__setstate__(known | {"steps": steps})
+        vars(data).update(known, steps=steps)
         return data
 
     @classmethod

@@ -37,8 +37,8 @@ class CartPole(NamedTuple):
     """The state is (position, velocity, angle, spin). The actions push left and right."""
 
     def reset(self, rng: np.random.Generator) -> tuple[float, ...]:
-        x, v = rng.uniform(-0.05, 0.05), rng.uniform(-0.05, 0.05)
-        return x, v, rng.uniform(-0.05, 0.05), rng.uniform(-0.05, 0.05)
+        x, v = 0.1 * rng.random() - 0.05, 0.1 * rng.random() - 0.05
+        return x, v, 0.1 * rng.random() - 0.05, 0.1 * rng.random() - 0.05
 
     def step(
         self, s: tuple[float, ...], a: int, rng: np.random.Generator

@@ -15,6 +15,7 @@ from vfa_lib.engine.dqn.loop import descend, new_learner, replay
 from vfa_lib.engine.dqn.memory import empty_batch, empty_memory, recall, remember
 from vfa_lib.engine.dqn.network import QNetwork
 from vfa_lib.engine.machine import interrupts
+from vfa_lib.engine.machine.dice import for_loop
 from vfa_lib.engine.results import ControlRun
 from vfa_lib.learners.batch.adam import adam
 from vfa_lib.learners.batch.dqn import (
@@ -144,7 +145,7 @@ def test_the_update_by_hand_and_compiled_matches_finite_differences_with_the_tar
     memory[:, : rows.shape[1]] = rows
     m = v = np.zeros(len(w))
     for t in 1.0, 2.0:
-        replay(learner, memory, n - 1, False, t, 0.01, rng)
+        replay(learner, memory, n - 1, False, t, 0.01, for_loop([rng]))
         gradient, before = q_hat.gathered(learner.gradient), w
         w, m, v = adam(w, m, v, gradient.astype(float), t, 0.01)
         np.testing.assert_allclose(q_hat.gathered(learner.net.w), w, atol=1e-6)

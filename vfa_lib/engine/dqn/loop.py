@@ -67,10 +67,10 @@ def train(
     progress: tuple[Any, int, float, float, float],
     start: int,
     returns: np.ndarray,
-    rng: np.random.Generator,
+    rngs: Any,
 ) -> tuple[int, tuple[Any, int, float, float, float]]:
     """Take a step for each entry of `returns`. Stop early, and say where, if q̂ diverges."""
-    (s, age, G, total, largest_reward), net = progress, learner.net
+    (s, age, G, total, largest_reward), net, rng = progress, learner.net, rngs[0]
     for t in range(start, start + len(returns)):
         if age == 0:
             s, G = dynamics.reset(rng), 0.0
@@ -88,7 +88,7 @@ def train(
             _copy(learner.w_minus, net.w)
         if t >= plan.warmup:
             alpha = plan.alpha.at(t - plan.warmup)
-            largest = replay(learner, memory, t, plan.replay, t - plan.warmup + 1.0, alpha, rng)
+            largest = replay(learner, memory, t, plan.replay, t - plan.warmup + 1.0, alpha, rngs)
             if not plan.limit.allows(largest, largest_reward, t):
                 return t, (s, age, G, total, largest_reward)
     return start + len(returns), (s, age, G, total, largest_reward)
@@ -102,11 +102,11 @@ def replay(
     shuffle: bool,
     count: float,
     alpha: float,
-    rng: Any,
+    rngs: Any,
 ) -> float:
     """Make update number `count`. Return the largest |q̂(S, A)| that it saw, or ∞ for a NaN."""
     room, table, drawn = emptied(learner.room), learner.net.table, learner.batch
-    recall(memory, t, shuffle, learner.net.n_states, drawn, rng)
+    recall(memory, t, shuffle, learner.net.n_states, drawn, rngs[0])
     n, inputs = len(drawn.rows), table[0, 1]
     x = as_matrix(drawn.rows, STATES, inputs, room)
     x_next = as_matrix(drawn.rows, STATES + inputs, inputs, room)

@@ -165,12 +165,12 @@ def _only(given: int, known: int) -> None:
         raise NotImplementedError("DQN's matrices do not know this axis, or this number.")
 
 
-def _along(name: str, known: int, function: Any) -> None:
+def _along(name: str, known: int, function: Any, *more: Any) -> None:
     """Let `function` be the method `name`, for the axis `known`."""
 
     def method(a: Any, axis: int) -> Any:
         _only(axis, known)
-        return function(a)
+        return function(a, *more)
 
     options: Any = {"jit_options": INLINE, "strict": False}
     overload_method(Matrix32.numba_type, name, **options)(lambda a, axis: method)
@@ -261,20 +261,7 @@ def _sum_of_rows(a: Any) -> Any:
 
 
 @subroutine
-def _max_of_each_row(a: Any) -> Any:
-    _keep_apart()
-    out = _new(a.room, 1, a.rows).entries
-    for i in range(a.rows):
-        row = at(a.entries, i * a.width)
-        most = row[0]
-        for j in range(1, a.columns):
-            most = row[j] if row[j] > most else most
-        out[i] = most
-    return Row((out, a.rows, a.room))
-
-
-@subroutine
-def _argmax_of_each_row(a: Any) -> Any:
+def _best_of_each_row(a: Any, where: bool) -> Any:
     _keep_apart()
     out = _new(a.room, 1, a.rows).entries
     for i in range(a.rows):
@@ -283,13 +270,13 @@ def _argmax_of_each_row(a: Any) -> Any:
         for j in range(1, a.columns):
             best = max(best, j * (row[j] > most))  # with no branch to mispredict
             most = row[j] if row[j] > most else most
-        out[i] = best
+        out[i] = best if where else most
     return Row((out, a.rows, a.room))
 
 
 _along("sum", 0, _sum_of_rows)
-_along("max", 1, _max_of_each_row)
-_along("argmax", 1, _argmax_of_each_row)
+_along("max", 1, _best_of_each_row, False)
+_along("argmax", 1, _best_of_each_row, True)
 
 
 @define(operator.getitem, Matrix32, ..., options=APART)

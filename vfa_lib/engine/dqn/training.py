@@ -9,10 +9,10 @@ from ... import validate
 from ...approximators.q_network import initial_weights
 from ...experience.sampling import sample
 from ...problems.base import Problem
+from ..machine.dice import as_generator, as_numbers, for_loop
 from ..machine.interrupts import Pace, cancelled
 from ..machine.jit import PlainPython, is_compiling
 from ..results import MAX_SNAPSHOT_NUMBERS
-from ..resuming import as_generator, as_numbers
 from ..sweep import cores, on_threads
 from .loop import Plan, new_learner, train
 from .memory import STATES, empty_memory
@@ -93,7 +93,8 @@ class Training:
             getattr(learner, name)[:] = q_hat.spread(kept[name])
         memory, width = empty_memory(self.capacity, self.n_dims), STATES + 2 * self.n_dims
         memory[: min(t, self.capacity), :width] = kept["memory"]
-        dynamics, rng = self.problem.simulator(), as_generator(kept["generator"])
+        dynamics = self.problem.simulator()
+        rngs = for_loop([as_generator(kept["generator"])], dynamics)
         (s, age, *rest), returns = self._progress(kept), [past["returns"]]
         ends = [past["lengths"].cumsum()]
         if age and dynamics is not self.problem.dynamics:  # it kept the episode inside, now lost
@@ -110,7 +111,7 @@ class Training:
             warm = min(max(t, plan.warmup), pause)
             for start, stop in chain(warming.slices(t, warm), learning.slices(warm, pause)):
                 G = np.full(stop - start, np.nan)  # a return goes where its episode ends
-                t, progress = train(dynamics, learner, memory, plan, progress, start, G, rng)
+                t, progress = train(dynamics, learner, memory, plan, progress, start, G, rngs)
                 ended = np.flatnonzero(~np.isnan(G))
                 returns.append(G[ended])
                 ends.append(start + 1 + ended)
@@ -124,7 +125,7 @@ class Training:
 
         kept = {name: np.array(each) for name, each in zip(PROGRESS, progress, strict=True)}
         kept |= {name: q_hat.gathered(getattr(learner, name)) for name in ("w_minus", "m", "v")}
-        kept |= {"memory": memory[:t, :width].copy(), "generator": as_numbers(rng)}
+        kept |= {"memory": memory[:t, :width].copy(), "generator": rngs.numbers(0)}
         w = q_hat.gathered(learner.net.w)
         # Afterwards, and on random numbers of their own, so that the training is not disturbed.
         for k in np.flatnonzero(~np.isnan(scores[0])).tolist():

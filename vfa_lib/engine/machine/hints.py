@@ -28,20 +28,21 @@ type_callable(seldom)(lambda context: lambda condition: types.boolean)
 type_callable(short_loop)(lambda context: lambda i: types.none)
 
 
-def _llvm(builder: Any, name: str, result: Any, *flags: Any) -> Any:
-    kind = ir.FunctionType(result, [FLAG] * len(flags))
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), flags)
+def llvm_call(builder: Any, name: str, result: Any, *args: Any) -> Any:
+    """Call one of LLVM's own functions, which it translates for whatever processor this is."""
+    kind = ir.FunctionType(result, [arg.type for arg in args])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), args)
 
 
 @lower_builtin(seldom, types.Any)
 def _seldom(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     condition = context.cast(builder, args[0], signature.args[0], types.boolean)
-    return _llvm(builder, "expect.i1", FLAG, condition, FLAG(0))
+    return llvm_call(builder, "expect.i1", FLAG, condition, FLAG(0))
 
 
 @lower_builtin(assume, types.Boolean)
 def _assume(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    _llvm(builder, "assume", ir.VoidType(), *args)
+    llvm_call(builder, "assume", ir.VoidType(), *args)
     return context.get_dummy_value()
 
 

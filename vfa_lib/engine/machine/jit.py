@@ -6,6 +6,7 @@ in buffers.
 
 import contextlib
 import functools
+import gc
 import operator
 import threading
 import uuid
@@ -24,10 +25,12 @@ from numba.extending import (
     register_jitable,
     register_model,
     typeof_impl,
+    unbox,
 )
 
 from . import cache, notice
 from .outside import USERS, NotCompilable, copied, fingerprint, is_ours, methods, refusal
+from .references import Reference, ReferenceModel, unboxed
 
 F = TypeVar("F", bound=Callable[..., Any])
 C = TypeVar("C", bound=type)
@@ -65,7 +68,7 @@ def subroutine(function: F) -> F:
     return register_jitable(**OPTIONS, forceinline=False)(function)
 
 
-def jit(function: Callable[..., Any]) -> Any:
+def jit(function: Callable[..., Any], nogil: bool = True) -> Any:
     """Compile `function` when first called. It releases the GIL and is cached on disk.
 
     `.ready(*args)` gives what a call with arguments of those types runs, to call many times.
@@ -80,9 +83,9 @@ def jit(function: Callable[..., Any]) -> Any:
         if not is_compiling() or any(isinstance(arg, PlainPython) for arg in args):
             return as_it_is
         if (kinds := _kinds(args)) not in known:
-            with _compiling:
+            with _compiling, _garbage_kept():
                 try:
-                    known[kinds] = known.get(kinds) or _machine_code(function, args)
+                    known[kinds] = known.get(kinds) or _machine_code(function, args, nogil)
                 except Exception as error:
                     known[kinds] = error
         if isinstance(known[kinds], Exception):
@@ -122,8 +125,8 @@ def compiled(cls: C) -> C:
     if not (issubclass(cls, tuple) and hasattr(cls, "_fields")):
         raise ValueError(f"cls must be a typing.NamedTuple class, got {cls.__name__}.")
     if is_ours(cls):
-        numba_type = cls.numba_type = _numba_type(cls, methods(cls), INLINE)  # type: ignore[attr-defined]
-        typeof_impl.register(cls)(numba_type.of)
+        numba_type = cls.numba_type = _reference_type(cls)  # type: ignore[attr-defined]
+        typeof_impl.register(cls)(lambda it, c: numba_type(*(typeof_impl(f, c) for f in it)))
         return cls
     versions: dict[Any, Any] = {}
 
@@ -137,22 +140,32 @@ def compiled(cls: C) -> C:
             # Numba tells NamedTuples apart by name, and a cell that is rerun reuses the name.
             name = f"{USERS}{cls.__name__}_{uuid.uuid4().hex[:8]}"
             copies = {name: compilable(each) for name, each in methods(cls).items()}
-            versions.setdefault(key, _numba_type(namedtuple(name, cls._fields), copies, GUARDED))  # type: ignore[attr-defined]
+            versions.setdefault(key, _tuple_type(namedtuple(name, cls._fields), copies))  # type: ignore[attr-defined]
         return versions[key]
 
     cls.numba_type, _users_types[cls] = None, current  # type: ignore[attr-defined]
-    typeof_impl.register(cls)(lambda instance, context: current(instance).of(instance, context))
+    typeof_impl.register(cls)(lambda it, c: current(it)(tuple(typeof_impl(f, c) for f in it)))
     return cls
 
 
-def _numba_type(cls: Any, functions: dict[str, Any], options: Any) -> Any:
-    """A type for this class alone, named so that the cache can find it again."""
+def _reference_type(cls: Any) -> Any:
+    """A type for one of the library's classes, named so that the cache can find it again."""
     place = {"__module__": cls.__module__, "__qualname__": f"{cls.__qualname__}.numba_type"}
-    numba_type: Any = type(cls.__name__, (_Instance,), place)
-    numba_type.of = staticmethod(
-        lambda instance, context: numba_type(tuple(typeof_impl(f, context) for f in instance), cls)
-    )
+    numba_type = type(cls.__name__, (Reference,), place | {"fields": cls._fields})
+    register_model(numba_type)(ReferenceModel)
+    unbox(numba_type)(unboxed)
+    return _with_methods(numba_type, methods(cls), INLINE)
+
+
+def _tuple_type(cls: Any, functions: dict[str, Any]) -> Any:
+    """What makes the type for a user's class, from those of its fields."""
+    numba_type = type(cls.__name__, (_Instance,), {})
     register_model(numba_type)(models.TupleModel)
+    _with_methods(numba_type, functions, GUARDED)
+    return lambda fields: numba_type(fields, cls)
+
+
+def _with_methods(numba_type: Any, functions: dict[str, Any], options: Any) -> Any:
     how: Any = {"strict": False, "jit_options": options}
     for name, method in functions.items():
         choose = functools.wraps(method)(lambda *_, _method=method: _method)
@@ -215,21 +228,34 @@ class _Instance(types.NamedTuple):
 
 def _kinds(parts: tuple[Any, ...]) -> tuple[Any, ...]:
     """What decides Numba's types for `parts`. This is many times quicker than asking it."""
-    return tuple(
-        [
-            (part.dtype, part.ndim, part.flags.num & 0x503)  # the order, alignment and writability
-            if type(part) is np.ndarray
-            else (_users_types.get(type(part), type)(part), _kinds(part))
-            if isinstance(part, tuple)
-            else type(part)
-            for part in parts
-        ]
-    )
+    kinds: list[Any] = []
+    left = list(parts)
+    for part in left:  # which grows
+        if (cls := type(part)) is np.ndarray:
+            kinds += part.dtype, part.ndim, part.flags.num & 0x503  # order, alignment, writability
+        elif isinstance(part, tuple):
+            kinds += _users_types[cls](part) if cls in _users_types else cls, len(part)
+            left += part
+        else:
+            kinds.append(cls)
+    return tuple(kinds)
 
 
-def _machine_code(function: Callable[..., Any], args: tuple[Any, ...]) -> Callable[..., Any]:
+@contextlib.contextmanager
+def _garbage_kept() -> Iterator[None]:
+    """Numba makes so many objects that looking for garbage would take a sixth of its time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def _machine_code(function: Callable[..., Any], args: Any, nogil: bool) -> Callable[..., Any]:
     signature = tuple(map(numba.typeof, args))
-    options: Any = OPTIONS | {"nogil": True}
+    options: Any = OPTIONS | {"nogil": nogil}
     if USERS in str(signature):
         return numba.njit(**options)(function).compile(signature)
     return cache.machine_code(function, signature, options)

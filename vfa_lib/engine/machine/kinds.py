@@ -17,17 +17,14 @@ from numba.extending import (
 
 from .abreast import ONE
 from .jit import INLINE
+from .references import Composite
 
 NUMBER = float  # in a definition, any real number, or one for each of some runs abreast
 PLAIN = {int: types.Integer, tuple: types.BaseTuple, None: types.NoneType}
 
 
-class _Kind(types.Type):
+class _Kind(Composite):
     mutable = True  # or Numba would turn += into +
-
-    def __init__(self, *parts: Any) -> None:
-        self.parts = parts
-        super().__init__(f"{type(self).__name__}{parts}")
 
 
 def kind(name: str, *fields: str) -> Any:

@@ -15,6 +15,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
+from .hints import llvm_call
 from .jit import helper
 from .pointers import address, is_contiguous
 
@@ -53,6 +54,11 @@ def total(lanes: np.ndarray) -> float:
     while len(lanes) > 1:
         lanes = lanes[: len(lanes) // 2] + lanes[len(lanes) // 2 :]
     return lanes[0]
+
+
+def all_zero(lanes: np.ndarray) -> bool:
+    """Whether every lane is 0."""
+    return not lanes.any()
 
 
 def transpose_square(out: np.ndarray, a: np.ndarray, i: int, j: int) -> None:
@@ -163,6 +169,18 @@ def _total(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.extract_element(vector, ir.IntType(32)(0))
 
 
+@type_callable(all_zero)
+def _type_all_zero(context: Any) -> Any:
+    return lambda lanes: types.boolean if isinstance(lanes, Lanes) else None
+
+
+@lower_builtin(all_zero, Lanes)
+def _all_zero(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    bits = ir.IntType(signature.args[0].count)
+    others = builder.fcmp_unordered("!=", args[0], ir.Constant(args[0].type, None))
+    return builder.icmp_unsigned("==", builder.bitcast(others, bits), bits(0))
+
+
 @type_callable(transpose_square)
 def _type_transpose_square(context: Any) -> Any:
     return lambda out, a, i, j: types.none if out == a and a.layout == "C" else None
@@ -192,11 +210,9 @@ def _transpose_square(context: Any, builder: Any, signature: Any, args: Any) -> 
 
 
 def llvm_function(builder: Any, name: str, lanes: Any, *args: Any) -> Any:
-    """Call one of LLVM's own functions, which it translates for whatever processor this is."""
-    kind = ir.FunctionType(args[0].type, [arg.type for arg in args])
+    """LLVM's function of this name, on each lane."""
     size = f"v{lanes.count}f{lanes.dtype.bitwidth}" if isinstance(lanes, Lanes) else "f64"
-    name = f"llvm.{name}.{size}"
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+    return llvm_call(builder, f"{name}.{size}", args[0].type, *args)
 
 
 @type_callable(prefetch)
@@ -208,9 +224,7 @@ def _type_prefetch(context: Any) -> Any:
 def _prefetch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     address = builder.bitcast(_address(context, builder, signature, args), cgutils.voidptr_t)
     how = [cgutils.int32_t(n) for n in (0, 3, 1)]  # to read, soon, as data
-    kind = ir.FunctionType(ir.VoidType(), [address.type, *(n.type for n in how)])
-    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    builder.call(function, [address, *how])
+    llvm_call(builder, "prefetch.p0", ir.VoidType(), address, *how)
     return context.get_dummy_value()
 
 

@@ -9,10 +9,11 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, overload, type_callable
+from numba.extending import intrinsic, lower_builtin, overload, register_model, type_callable
 
 from ... import validate
 from .jit import INLINE
+from .references import SoleModel
 
 
 def at(array: Any, i: int) -> Any:
@@ -111,7 +112,7 @@ def _put_state(states: Any, t: Any, s: Any) -> Any:
 def _first_set(flags: Any, i: Any, last: Any) -> Any:
     def search(flags: Any, i: int, last: int) -> int:
         while i + 64 <= last:
-            zeros = _leading_zeros(at(flags, i))
+            zeros: int = _zeros_in_64(at(flags, i))  # type: ignore[call-arg]
             if zeros < 64:
                 return i + zeros
             i += 64
@@ -133,9 +134,6 @@ def _zeros_in_64(context: Any, flags: Any) -> Any:
         return builder.cttz(bits, ir.IntType(1)(0))
 
     return types.int64(flags), code
-
-
-_leading_zeros: Any = _zeros_in_64  # called without the context
 
 
 @type_callable(get_state)
@@ -171,3 +169,35 @@ def _pointer_to(context: Any, place: Any, dtype: Any) -> Any:
 
 
 pointer_to: Any = _pointer_to  # called without the context
+
+
+def apart(memory: Any, k: int, places: tuple[int, ...]) -> Any:
+    """Pointers to row k and to places in it. A helper given them must reach none by another way."""
+    return tuple(memory[k, place:] for place in (0, *places))
+
+
+class _Sole(types.CPointer):
+    """With these, LLVM knows that a change to E leaves w as it was, and need not read it again."""
+
+    def __init__(self) -> None:
+        super().__init__(types.float64)
+        self.name = "sole"
+
+    key = "sole"  # type: ignore[assignment]
+
+
+@register_model(_Sole)
+class _SolePointerModel(SoleModel):
+    def __init__(self, manager: Any, kind: _Sole) -> None:
+        super().__init__(manager, kind, ir.DoubleType())
+
+
+type_callable(apart)(lambda _: lambda memory, k, places: types.UniTuple(_Sole(), 1 + len(places)))
+
+
+@lower_builtin(apart, types.Array, types.Integer, types.BaseTuple)
+def _apart(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    memory = context.make_array(signature.args[0])(context, builder, args[0])
+    row = builder.gep(memory.data, [builder.mul(args[1], builder.extract_value(memory.shape, 1))])
+    places = cgutils.unpack_tuple(builder, args[2])
+    return cgutils.pack_array(builder, [row, *(builder.gep(row, [j]) for j in places)])

@@ -258,6 +258,14 @@ def room_for(d: int) -> int:
     return whole_lanes(d) + FEW
 
 
+@functools.lru_cache(maxsize=8)
+def largest_sum(x: Any) -> float:
+    """The most that Σ|xᵢ| can be, or infinity if that is not known."""
+    if x is not x.inputs or not (x.n_active or x.n_states):
+        return np.inf
+    return x.n_active or float(np.abs(x.table()).sum(axis=1).max())
+
+
 @jit
 def fill_rows(finder: Encoded, states: np.ndarray, first: int) -> None:
     """Give each of some continuous states a row, from row `first` on."""
