@@ -9,7 +9,14 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, overload, register_model, type_callable
+from numba.extending import (
+    intrinsic,
+    lower_builtin,
+    models,
+    overload,
+    register_model,
+    type_callable,
+)
 
 from ... import validate
 from .jit import INLINE
@@ -201,3 +208,23 @@ def _apart(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     row = builder.gep(memory.data, [builder.mul(args[1], builder.extract_value(memory.shape, 1))])
     places = cgutils.unpack_tuple(builder, args[2])
     return cgutils.pack_array(builder, [row, *(builder.gep(row, [j]) for j in places)])
+
+
+def unshared(array: np.ndarray) -> np.ndarray:
+    """The same array, for a helper that reaches its entries by no other way."""
+    return array
+
+
+class _Unshared(types.Array):
+    """LLVM then checks for no overlap before it uses SIMD."""
+
+
+@register_model(_Unshared)
+class _UnsharedModel(models.ArrayModel):
+    def from_argument(self, builder: Any, value: Any) -> Any:
+        value[self.get_field_position("data")].add_attribute("noalias")
+        return super().from_argument(builder, value)
+
+
+type_callable(unshared)(lambda _: lambda a: _Unshared(a.dtype, 1, "C", name=f"unshared {a}"))
+lower_builtin(unshared, types.Array)(lambda context, builder, signature, args: args[0])

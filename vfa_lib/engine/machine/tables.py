@@ -13,7 +13,7 @@ import numpy as np
 from .hints import short_loop
 from .jit import PlainPython, compiled, helper, jit
 from .lanes import aligned_zeros, load, store, total, whole_lanes
-from .pointers import at, view
+from .pointers import at, unshared, view
 
 FEW = 16  # dense features are padded to at least this many
 
@@ -193,7 +193,7 @@ class Encoded(NamedTuple):
 
     def row_of(self, s: Any, spare: int) -> int:
         row = at(self.rows, spare * (len(self.known_width) or self.rows.shape[1]))
-        self.encoder.encode(s, view(row, len(self.known_width) or self.width))
+        self.encoder.encode(s, unshared(view(row, len(self.known_width) or self.width)))
         return spare
 
 
