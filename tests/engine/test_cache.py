@@ -160,3 +160,21 @@ def test_a_redefined_class_runs_its_new_methods():
 def test_only_named_tuples_can_be_compiled():
     with pytest.raises(ValueError, match="NamedTuple"):
         vfa.compiled(dict)
+
+
+def test_loops_that_were_compiled_apart_do_not_borrow_each_others_functions(tmp_path):
+    program = """
+import sys, vfa_lib as vfa
+for name in sys.argv[1:]:
+    print(vfa.dqn(getattr(vfa, name)(), steps=3000, warmup=0, evaluate_every=None).w.tolist())
+"""
+    names = ["acrobot", "cart_pole"]
+    folders = dict.fromkeys(["NUMBA_CACHE_DIR", "XDG_CACHE_HOME"], str(tmp_path))
+
+    def weights(*names):
+        command = [sys.executable, "-c", program, *names]
+        return subprocess.check_output(command, env=os.environ | folders, text=True).splitlines()
+
+    apart = [weights(name)[0] for name in names]
+    assert weights(*names) == apart
+    assert weights(*names[::-1]) == apart[::-1]

@@ -73,6 +73,8 @@ def define(operation: Any, *operands: Any, options: Any = INLINE) -> Callable[[A
             fits = len(given) == len(operands) and all(map(_is, given, operands))
             return body if fits else None
 
+        # Machine code from two processes is linked by name, and one closure may serve + and −.
+        body.__qualname__ += f".{getattr(operation, '__name__', operation)}"
         choose.__wrapped__ = body  # type: ignore[attr-defined]
         how: Any = {"jit_options": options, "strict": False}
         if not isinstance(operation, str):
