@@ -369,3 +369,23 @@ def test_a_wrapper_of_the_librarys_rule_is_still_a_users():
     for scale in (1.0, 0.5):
         expected = vfa.td0(data, x, alpha=0.1 * scale).w
         np.testing.assert_allclose(vfa.learn(wrapper, data, x, alpha=0.1).w, expected)
+
+
+def test_rho_is_a_numpy_number_on_policy_too():
+    def truncated(w, x, reward, discount, x_next, rho, alpha):
+        w += alpha * ~(rho > 2) * (reward + discount * (w @ x_next) - w @ x) * x
+
+    with vfa.interpreted():
+        run = vfa.learn(truncated, DATA, DENSE, alpha=0.1)
+    assert_allclose(run.w, vfa.td0(DATA, DENSE, alpha=0.1).w)
+
+
+def test_a_rule_may_read_a_tuple_of_the_librarys_objects():
+    schedules = vfa.decaying(0.1, after=10), vfa.decaying(0.2, after=10)
+
+    def second(w, x, reward, discount, x_next, t):
+        w += schedules[1].at(t) * (reward + discount * (w @ x_next) - w @ x) * x
+
+    run = vfa.learn(second, DATA, DENSE)
+    assert run.ran_on == "fast vectors"
+    assert_allclose(run.w, vfa.td0(DATA, DENSE, alpha=schedules[1]).w)

@@ -2,8 +2,10 @@
 
 import copy
 import dataclasses
+from collections import namedtuple
 from typing import NamedTuple
 
+import numba
 import numpy as np
 import pytest
 
@@ -102,3 +104,33 @@ def test_sizes_and_arrays_cannot_be_changed():
         vfa.Features("Mine", 2, n_active=1, table=np.array([[0], [-1]]))
     with pytest.raises(ValueError, match="rows of 2"):
         tiles.table(np.zeros((1, 9)))
+
+
+@vfa.compiled
+class Paying(NamedTuple):
+    pay: object
+    terms: tuple
+
+    def reset(self, rng):
+        return 0
+
+    def step(self, s, a, rng):
+        return 0, self.pay(self.terms.hours), True
+
+
+def first_reward(dynamics):
+    return vfa.sample(vfa.problem(dynamics, gamma=1, n_states=1), steps=1).reward[0]
+
+
+def test_a_function_in_a_field_is_the_one_that_was_given():
+    terms = namedtuple("Terms", "hours")(2.0)
+    functions = numba.njit(lambda hours: hours + 1), numba.njit(lambda hours: -hours)
+    assert [first_reward(Paying(pay, terms)) for pay in functions] == [3, -2]
+    with pytest.raises(ValueError, match="pay is a function"):
+        first_reward(Paying(doubled, terms))
+
+
+def test_a_namedtuple_that_is_defined_again_is_read_in_its_new_order():
+    pay = numba.njit(lambda hours: 10 * hours)
+    for fields in "hours rest", "rest hours":
+        assert first_reward(Paying(pay, namedtuple("Terms", fields)(hours=8.0, rest=1.0))) == 80

@@ -4,7 +4,7 @@ STEP = {
     "reward": "tape.reward[i]",
     "discount": "tape.discount[i]",
     "last": "tape.last[i] != 0",
-    "rho": "1.0",
+    "rho": "np.float64(1.0)",
     "t": "t",
     "s": "s",
     "s_next": "s_next",

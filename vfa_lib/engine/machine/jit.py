@@ -41,6 +41,7 @@ OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 INLINE: Any = OPTIONS | {"forceinline": True}
 # A user's code may make arrays. An index out of range is an IndexError.
 GUARDED = INLINE | {"_nrt": True, "boundscheck": True}
+ONE_TYPE = {int, float, bool, type(None), np.int64, np.float64}  # whatever their value
 
 # A user's Python function may keep something hidden, so no two threads are in one at a time.
 USERS_CODE = threading.RLock()
@@ -179,11 +180,12 @@ def compilable(value: Any) -> Any:
 
 
 def as_users(thing: Any) -> Any:
-    """The same compiled object, with indices checked even in the parts that are the library's."""
-    if not is_compiled(thing):
-        return thing
-    cls = _checked_twin(type(thing)) if is_ours(type(thing)) else type(thing)  # type: ignore[arg-type]
-    return cls(*map(as_users, thing))
+    """The same value, with indices checked even in the parts that are the library's."""
+    if (cls := type(thing)) is tuple:
+        return tuple(map(as_users, thing))
+    if is_compiled(thing) and is_ours(cls):
+        cls = _checked_twin(cls)  # type: ignore[arg-type]
+    return cls._make(map(as_users, thing)) if hasattr(cls, "_make") else thing
 
 
 @functools.cache
@@ -237,7 +239,7 @@ def _kinds(parts: tuple[Any, ...]) -> tuple[Any, ...]:
             kinds += _users_types[cls](part) if cls in _users_types else cls, len(part)
             left += part
         else:
-            kinds.append(cls)
+            kinds.append(cls if cls in ONE_TYPE else numba.typeof(part))
     return tuple(kinds)
 
 

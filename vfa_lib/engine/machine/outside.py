@@ -138,7 +138,7 @@ def refusal(users: Any, error: Exception) -> NotCompilable:
             why += f", in `{text}`"
             break
     for name, field in users._asdict().items():
-        if isinstance(field, list | dict | set):
+        if isinstance(field, list | dict | set | types.FunctionType):
             why = f"{name} is a {type(field).__name__}. Use numbers, tuples and arrays"
     return NotCompilable(f"{type(users).__name__} cannot be compiled: {why}.")
 

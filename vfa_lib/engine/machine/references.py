@@ -35,6 +35,12 @@ class Composite(types.Type):
         digest = hashlib.sha256(spelled.encode()).hexdigest()[:16]
         super().__init__(f"{USERS * (USERS in spelled)}{type(self).__name__}_{digest}")
 
+    def __eq__(self, other: Any) -> bool:
+        """Parts may differ and be spelled alike, as when a cell defines a namedtuple again."""
+        return super().__eq__(other) and self.parts == other.parts
+
+    __hash__ = types.Type.__hash__
+
 
 class Reference(Composite):
     """Its fields are filled in when Python makes the call, and are only read after that."""
