@@ -39,6 +39,12 @@ def apart(function: Callable[..., Any], *args: Any, cores: int = 0, **environmen
     return json.loads(output.splitlines()[-1])
 
 
+def compile_ahead(**environment: str) -> None:
+    """Run `vfa compile`."""
+    command = [sys.executable, "-m", "vfa_lib.teaching.cli", "compile"]
+    subprocess.check_output(command, env=os.environ | environment)
+
+
 def table(title: str, columns: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
     """Print a Markdown table, each row as soon as it is measured."""
     columns = list(columns)

@@ -15,7 +15,7 @@ from nbformat import NotebookNode
 from tools.browser import JupyterLab, Timing, jupyterlab, time_buttons, time_sliders
 from tools.notebooks import peak_memory
 
-from .measure import ROOT, table
+from .measure import ROOT, compile_ahead, table
 
 # Put ahead of a chapter, this gives it ten times the steps and episodes.
 TENFOLD = f"""
@@ -135,5 +135,6 @@ def labs(paths: list[Path], presses: int, rival: bool, tenfold: bool) -> None:
     columns = ["Chapter", "sliders", "typical median", "worst median", "worst 95th percentile"]
     columns += ["slowest button", "peak MB", *["least lead on interact"] * rival]
     columns += ["worst median at 10×", "slowest button at 10×", "peak MB at 10×"] * tenfold
+    compile_ahead()  # as the first start does, or a slider's end may be timed with its compiling
     with jupyterlab() as lab:
         table("Labs: ms from key to pixels", columns, (row(lab, path) for path in paths))

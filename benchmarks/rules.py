@@ -1,8 +1,5 @@
 """A rule of the user's own beside the library's, and what compiling costs."""
 
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -14,7 +11,7 @@ import numpy as np
 import vfa_lib as vfa
 
 from .contenders.ours import features
-from .measure import apart, best_time, table
+from .measure import apart, best_time, compile_ahead, table
 
 STEPS = 500_000
 CASES = "TD(λ), Fourier", "TD(λ), 50 tilings", "Sarsa(λ), mountain car"
@@ -58,7 +55,6 @@ def rules() -> None:
     columns = ["One run of", "built in, ns", "your rule, ns", "ratio", "yours compiles in, s"]
     table("Your own rule", columns, rows())
     with tempfile.TemporaryDirectory() as cold:
-        command = [sys.executable, "-m", "vfa_lib.teaching.cli", "compile"]
         began = time.perf_counter()
-        subprocess.check_output(command, env=os.environ | {"NUMBA_CACHE_DIR": cold})
+        compile_ahead(NUMBA_CACHE_DIR=cold)
         print(f"\n`vfa compile` from nothing: {time.perf_counter() - began:.0f} s")
