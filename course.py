@@ -2,9 +2,9 @@
 
     python course.py                  open the course in JupyterLab
     python course.py [OPTIONS]        the same, with JupyterLab's options, such as --allow-root
-    python course.py test [ARGS]      run the tests and every notebook, or pytest with ARGS
+    python course.py test [ARGS]      test the library and every notebook, or run pytest with ARGS
     python course.py browser          test the labs and the site in Chromium
-    python course.py starts           test installing, starting, and the cache of machine code
+    python course.py teaching         test check, grading, installing, and the cache of machine code
     python course.py vfa ARGS         the vfa command, such as: vfa grade FOLDER --out RESULTS
     python course.py lint             check style and types
     python course.py refresh [03 ...] run chapters and store their outputs
@@ -32,11 +32,7 @@ COURSE = ["--editable", f"{ROOT}[gymnasium]"]
 PINNED = ["--constraint", "requirements.lock"]
 NOTEBOOKS = ["chapters", "exercises", "solutions"]
 IN_BROWSER = ["tests/labs/test_in_browser.py", "tests/test_site.py"]
-STARTS = [  # each test here sets up a new install or an empty cache, which is slow
-    "tests/engine/test_cache.py",
-    "tests/teaching/test_precompile.py",
-    "tests/teaching/test_start.py",
-]
+TEACHING = ["tests/teaching", "tests/engine/test_cache.py"]  # these start many processes
 PYTEST = "pytest --nbval-lax --nbval-kernel-name python3 --nbval-cell-timeout 600 --dist loadfile"
 LOCK = (
     "uv pip compile pyproject.toml --all-extras --group test --group lint --group site --universal"
@@ -73,13 +69,13 @@ def plan(name, args):
     """Return what a command needs installed, and the modules that it runs, with their arguments."""
     test, cli = ["--group", "test"], "vfa_lib.teaching.cli"
     everything = ["-n", "auto", "tests", *(name for name in NOTEBOOKS if (ROOT / name).exists())]
-    everything += [f"--ignore={path}" for path in IN_BROWSER + STARTS]
+    everything += [f"--ignore={path}" for path in IN_BROWSER + TEACHING]
     plans = {
         "start": ([], [[cli, "lab", str(ROOT), "--", *args]]),
         "vfa": (["--editable", f"{ROOT}[instructor]"], [[cli, *args]]),
         "test": ([*test, "--group", "site"], [PYTEST.split() + (args or everything)]),
         "browser": ([*test, "--group", "site"], [[*PYTEST.split(), "-n", "2", *IN_BROWSER, *args]]),
-        "starts": (test, [[*PYTEST.split(), "-n", "auto", *STARTS, *args]]),
+        "teaching": (test, [[*PYTEST.split(), "-n", "auto", *TEACHING, *args]]),
         "lint": (
             [*test, "--group", "lint"],
             [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]],

@@ -46,5 +46,5 @@ jobs:
         if: runner.os == 'macOS'
         run: echo 'CHROMIUM=/Applications/Google Chrome.app/Contents/MacOS/Google Chrome' >> "$GITHUB_ENV"
       - run: python course.py test
-      - run: python course.py starts
+      - run: python course.py teaching
       - run: python course.py browser
